@@ -1,6 +1,7 @@
 """A benchmark is its options, a way to load items, and its metrics."""
 
 import hashlib
+import json
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -31,6 +32,12 @@ class Data:
     items: list[Item]
     sha256: str
     origin: Origin
+
+    @staticmethod
+    def of_items(items: list[Item], origin: Origin) -> "Data":
+        """Data that comes from no file, so that the items themselves are hashed."""
+        text = json.dumps([item.to_json() for item in items])
+        return Data(items, hashlib.sha256(text.encode()).hexdigest(), origin)
 
 
 class Benchmark(Options):

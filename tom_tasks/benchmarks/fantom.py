@@ -1,53 +1,33 @@
 """FANToM (Kim et al. 2023): conversations that people join and leave."""
 
-import csv
 import hashlib
-import io
-import re
-import tarfile
-from ast import literal_eval
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from tom_tasks.benchmarks.base import Benchmark, Files
+from tom_tasks.benchmarks.fantom_files import (
+    ARCHIVE,
+    SUBSET,
+    QuestionSet,
+    gold_perceivers,
+    unpacked,
+)
 from tom_tasks.benchmarks.fantom_metrics import fantom_metrics
 from tom_tasks.benchmarks.slices import with_set_sizes
-from tom_tasks.benchmarks.sources import Source, github
-from tom_tasks.benchmarks.tomi import PERCEPTOM
+from tom_tasks.benchmarks.sources import Source
 from tom_tasks.core.options import Several
 from tom_tasks.core.problem import Form, Item, Problem, Reading
-from tom_tasks.errors import TomTasksError
 from tom_tasks.scorers.free_text import is_nearer, load_embedder, token_f1
 from tom_tasks.scorers.official import Verdict, fantom
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies
 from tom_tasks.text.events import split_events
-from tom_tasks.text.files import MAX_BYTES, decode, parse_json
+from tom_tasks.text.files import decode, parse_json
 
-ARCHIVE = Source(
-    "fantom/fantom.tar.gz",
-    "https://storage.googleapis.com/ai2-mosaic-public/projects/fantom/fantom.tar.gz",
-    "1d08dfa0ea474c7f83b9bc7e3a7b466eab25194043489dd618b4c5223e1253a4",
-)
-SUBSET = Source(
-    "fantom/subset_122/valid.json",
-    github(
-        "cruiseresearchgroup/ToM_and_Alignment",
-        "87082e6f18f1b0a16526f784c6bf82b747421cc3",
-        "data/FANTOM/valid.json",
-    ),
-    "cceba4cd3e90c726b8a0175f1f62b0cb496576f8b21eec8f0790e76b8ec9a5da",
-)
-PERCEIVERS = Source(
-    "percept_fantom/Percept-FANToM-conv_with_perceivers.csv",
-    github(*PERCEPTOM, "dataset/Percept_FANToM/Percept-FANToM-conv_with_perceivers.csv"),
-    "439539860f4b58ca10739d5281f3c41fe43f83c2a8c2adc059a084d188aed3ec",
-)
-Access = Literal["accessible", "inaccessible"]
 QuestionKind = Literal[
     "belief_choice",
     "belief_free",
@@ -57,42 +37,6 @@ QuestionKind = Literal[
     "info_binary",
     "fact",
 ]
-
-
-class _Fact(BaseModel):
-    question: str
-    correct_answer: str
-
-
-class _Belief(_Fact):
-    wrong_answer: str
-    tom_type: str
-    missed_info_accessibility: Access
-
-
-class _List(BaseModel):
-    question: str
-    correct_answer: tuple[str, ...]
-    wrong_answer: tuple[str, ...]
-    missed_info_accessibility: Access
-
-
-class _Binary(BaseModel):
-    question: str
-    correct_answer: Literal["yes", "no", "no:long"]
-    missed_info_accessibility: Access
-
-
-class _Set(BaseModel):
-    set_id: str
-    short_context: str
-    full_context: str
-    fact: _Fact = Field(validation_alias="factQA")
-    beliefs: list[_Belief] = Field(validation_alias="beliefQAs")
-    answerability_list: _List = Field(validation_alias="answerabilityQA_list")
-    answerability_binary: list[_Binary] = Field(validation_alias="answerabilityQAs_binary")
-    info_list: _List = Field(validation_alias="infoAccessibilityQA_list")
-    info_binary: list[_Binary] = Field(validation_alias="infoAccessibilityQAs_binary")
 
 
 class FANToM(Benchmark):
@@ -150,11 +94,11 @@ class FANToM(Benchmark):
 
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()
-        sets = parse_json(decode(_unpacked(content, path), path), path)
-        gold = _gold_perceivers() if self.perceivers else None
+        sets = parse_json(decode(unpacked(content, path), path), path)
+        gold = gold_perceivers() if self.perceivers else None
         items: list[Item] = []
         for number, value in enumerate(sets if isinstance(sets, list) else [sets], 1):
-            questions = self.checked(_Set, value, f"{path}, set {number}")
+            questions = self.checked(QuestionSet, value, f"{path}, set {number}")
             seen = gold.get(questions.set_id.rpartition("-")[0]) if gold else None
             if gold is None:
                 items += self._items(questions)
@@ -167,7 +111,7 @@ class FANToM(Benchmark):
             i for i in with_set_sizes(items) if not self.kinds or i.labels["kind"] in self.kinds
         ]
 
-    def _items(self, questions: _Set) -> Iterator[Item]:
+    def _items(self, questions: QuestionSet) -> Iterator[Item]:
         story = (
             questions.full_context if self.context == "full" else questions.short_context
         ).strip()
@@ -281,30 +225,3 @@ class FANToM(Benchmark):
 
     def metrics(self, rows: Sequence[Row]) -> Tallies:
         return fantom_metrics(rows, free_form=self.free_form)
-
-
-def _unpacked(content: bytes, path: str) -> bytes:
-    """The JSON file in an archive. It is read in memory, so no member can write anywhere."""
-    if not content.startswith(b"\x1f\x8b"):
-        return content
-    try:
-        with tarfile.open(fileobj=io.BytesIO(content)) as archive:
-            for member in archive:
-                wanted = re.fullmatch(r"(?:.*/)?fantom_v1\.json", member.name) and member.isfile()
-                if wanted and member.size <= MAX_BYTES and (file := archive.extractfile(member)):
-                    return file.read()
-    except (tarfile.TarError, EOFError, OSError) as error:
-        raise TomTasksError(f"{path} is a damaged archive ({error}). Download it again.") from None
-    raise TomTasksError(f"{path} holds no fantom_v1.json of at most {MAX_BYTES >> 20} MiB.")
-
-
-def _gold_perceivers() -> dict[str, tuple[tuple[str, ...], ...]]:
-    table = csv.DictReader(io.StringIO(decode(PERCEIVERS.read(), PERCEIVERS.path)))
-    return {
-        row["part_id"]: tuple(
-            tuple(names)
-            for unit in literal_eval(row["conversation_with_perceivers"])
-            for names in unit.values()
-        )
-        for row in table
-    }

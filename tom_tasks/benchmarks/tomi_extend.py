@@ -1,7 +1,5 @@
 """ToMi-style stories of any order, from our own generator. They need no download."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from itertools import count
 from typing import Annotated
@@ -48,11 +46,7 @@ class ToMiExtend(Benchmark):
             raise TomTasksError(
                 "tomi_extend is generated and reads no file. For your own, use `custom`."
             )
-        items = self.read({})
-        text = json.dumps([item.to_json() for item in items])
-        return Data(
-            items, hashlib.sha256(text.encode()).hexdigest(), "sample" if self.data else "pinned"
-        )
+        return Data.of_items(self.read({}), "sample" if self.data else "pinned")
 
     def read(self, files: Files) -> list[Item]:
         stories = min(self.stories, _SAMPLE_STORIES) if self.data else self.stories

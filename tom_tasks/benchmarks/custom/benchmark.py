@@ -1,7 +1,5 @@
 """The benchmark `custom`: every method on a user's own narratives or dialogues."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -71,8 +69,7 @@ class Custom(Benchmark):
             return super().load_all()
         name = self.data.removeprefix("hf:").removeprefix("//").removeprefix("datasets/")
         items = self._items(tables.read_dataset(name, self.hf_config, self.hf_split))
-        text = json.dumps([item.to_json() for item in items])
-        return Data(items, hashlib.sha256(text.encode()).hexdigest(), "file")
+        return Data.of_items(items, "file")
 
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()

@@ -3,13 +3,17 @@
 import gc
 import json
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from drive import inspect_log, metrics_of, program, shell
-from inspect_ai import eval_retry
+from drive import MODEL, inspect_log, metrics_of, program, shell
+from inspect_ai import Task, eval_retry
+from inspect_ai import eval as inspect_eval
+from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import get_model
+from inspect_ai.scorer import includes
 from inspect_ai.solver import chain_of_thought, generate, solver, system_message
 
 from tom_tasks import TomTasksError
@@ -19,7 +23,7 @@ from tom_tasks.testing.server import Mishap, Server
 
 
 def test_every_stage_is_a_named_span(server):
-    log = inspect_log(server, "tomi", "timetom")
+    log = inspect_log(server, "tomi", "timetom", method_options={"share": False})
     stages = {
         s.id: [e.name for e in s.events if e.event == "span_begin" and e.type == "stage"]
         for s in log.samples
@@ -28,10 +32,21 @@ def test_every_stage_is_a_named_span(server):
     assert stages["4"] == [
         "timeline",
         "belief_chain",
+        "belief_chain",
         "initial_answer",
         "belief_solver",
         "feedback",
     ]
+
+
+def test_a_sample_logs_only_its_set_up_and_its_stages_beyond_what_a_bare_task_does(server):
+    def events(log):
+        return Counter(event.event for event in log.samples[0].events)
+
+    ours = inspect_log(server, "tomi", "vanilla")
+    bare = Task([Sample("Hello")], scorer=includes())
+    [bare] = inspect_eval(bare, model=MODEL, model_base_url=server.url, display="none")
+    assert events(ours) - events(bare) == {"span_begin": 2, "span_end": 2}
 
 
 def test_both_spellings_of_a_solver_are_one_method_in_reports(server):
@@ -58,7 +73,7 @@ def test_other_solvers_get_a_complete_prompt_and_each_epochs_seed(server, steps)
 
 
 def test_inspect_score_reproduces_the_metrics(server):
-    log = inspect_log(server, "fantom", "timetom", epochs=2)
+    log = inspect_log(server, "fantom", "timetom", epochs=2, seed=7)
     scored_at = log.samples[0].events[-1].timestamp
     shell(
         program("inspect"),

@@ -12,7 +12,7 @@ from tom_tasks.core.record import BenchmarkRecord, MethodRecord, ModelRecord, Re
 from tom_tasks.core.run import Harness, Run
 from tom_tasks.errors import TomTasksError, explain
 from tom_tasks.scorers.rows import Row
-from tom_tasks.scorers.summary import paid_calls
+from tom_tasks.scorers.summary import spent
 from tom_tasks.text.files import parse_json, read_text
 from tom_tasks.text.labels import slug
 
@@ -154,7 +154,6 @@ def draft_entry(run: Run, note: str = "", revision: str | None = None) -> Entry:
                 fell_back=fell_back if any(fell_back) else [],
             )
         )
-    calls = paid_calls(run.rows.values())
     return Entry(
         format=1,
         date=run.created[:10],
@@ -166,11 +165,7 @@ def draft_entry(run: Run, note: str = "", revision: str | None = None) -> Entry:
         benchmark=run.benchmark,
         method=run.method,
         seeds=run.seeds,
-        cost=Cost(
-            calls=len(calls),
-            input_tokens=sum(c.input_tokens or 0 for c in calls),
-            output_tokens=sum(c.output_tokens or 0 for c in calls),
-        ),
+        cost=Cost(**spent(run.rows.values())._asdict()),
         sees_truncation="truncated_rate" in run.metrics,
         note=note,
         metrics={},

@@ -9,7 +9,7 @@ from tom_tasks.benchmarks.slices import CELLS
 from tom_tasks.core.run import Run
 from tom_tasks.reports.compare import difference
 from tom_tasks.reports.table import Cell, Figure, Table
-from tom_tasks.scorers.summary import paid_calls
+from tom_tasks.scorers.summary import spent
 
 _HIGH = 0.05
 _HIGH_FALLBACK = 0.10
@@ -206,23 +206,10 @@ def _costs(lines: Sequence[Line]) -> Table:
     rates = ("unreadable_rate", "truncated_rate", "fallback_rate")
     rows: list[list[Cell]] = []
     for line in lines:
-        calls, metrics = paid_calls(line.run.rows.values()), line.run.metrics
-        read, written = (
-            sum(c.input_tokens or 0 for c in calls),
-            sum(c.output_tokens or 0 for c in calls),
-        )
+        metrics = line.run.metrics
+        totals = (total or None for total in spent(line.run.rows.values()))
         shares = (Figure(metrics[name]) if name in metrics else None for name in rates)
-        rows.append(
-            [
-                line.benchmark,
-                line.model,
-                _method(line),
-                len(calls) or None,
-                read or None,
-                written or None,
-                *shares,
-            ]
-        )
+        rows.append([line.benchmark, line.model, _method(line), *totals, *shares])
     header = [
         "benchmark",
         "model",

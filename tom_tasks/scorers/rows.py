@@ -95,7 +95,6 @@ class Row:
 
 
 _ROW = TypeAdapter(Row)
-TRACE = TypeAdapter(Trace)
 
 
 def cluster_of(item: Item) -> str:

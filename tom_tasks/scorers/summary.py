@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
+from typing import NamedTuple
 
 from tom_tasks.benchmarks.base import Benchmark
 from tom_tasks.scorers.perception import perception_metrics
@@ -28,8 +29,16 @@ def scores(benchmark: Benchmark, rows: Sequence[Row]) -> dict[str, Tally]:
     return {name: tally for name, tally in tallies.items() if tally}
 
 
-def paid_calls(rows: Iterable[Row]) -> list[Usage]:
-    """Every call behind the rows, with a shared one counted once."""
+class Spent(NamedTuple):
+    """What was paid for. Tokens are 0 where the backend does not count them."""
+
+    calls: int
+    input_tokens: int
+    output_tokens: int
+
+
+def spent(rows: Iterable[Row]) -> Spent:
+    """The totals of every call behind the rows, with a shared one counted once."""
     own: list[Usage] = []
     shared: dict[tuple[int, str], Usage] = {}
     for row in rows:
@@ -38,7 +47,12 @@ def paid_calls(rows: Iterable[Row]) -> list[Usage]:
                 shared[row.seed, call.shared] = call
             else:
                 own.append(call)
-    return [*own, *shared.values()]
+    calls = [*own, *shared.values()]
+    return Spent(
+        len(calls),
+        sum(call.input_tokens or 0 for call in calls),
+        sum(call.output_tokens or 0 for call in calls),
+    )
 
 
 def _official(benchmark: Benchmark, rows: Sequence[Row]) -> dict[str, float]:
@@ -73,11 +87,11 @@ def _rates(rows: Sequence[Row]) -> dict[str, float]:
 
 
 def _costs(rows: Sequence[Row]) -> dict[str, float]:
-    calls = paid_calls(rows)
-    costs = {"calls_per_item": len(calls) / len(rows)} if calls else {}
-    if any(call.output_tokens is not None for call in calls):
-        costs["input_tokens_per_item"] = sum(c.input_tokens or 0 for c in calls) / len(rows)
-        costs["output_tokens_per_item"] = sum(c.output_tokens or 0 for c in calls) / len(rows)
+    calls, read, written = spent(rows)
+    costs = {"calls_per_item": calls / len(rows)} if calls else {}
+    if read or written:
+        costs["input_tokens_per_item"] = read / len(rows)
+        costs["output_tokens_per_item"] = written / len(rows)
     return costs
 
 

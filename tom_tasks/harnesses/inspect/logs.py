@@ -37,24 +37,24 @@ def read_run(path: Path) -> Run | None:
     scored = [each for each in log.samples or [] if _row(each)]
     if not scored:
         return None
-    store = scored[0].store
+    record = sample.SampleRecord.of(scored[0].metadata)
     revision = log.eval.model_args.get("revision")
     model = ModelRecord(
         name=public_name(log.eval.model),
         revision=revision and str(revision),
-        settings=store[sample.SETTINGS],
+        settings=record.settings,
     )
     run = Run(
         "inspect",
         model,
         BenchmarkRecord(**stored["benchmark"]),
-        _method(log, scored[0]),
+        _method(log, record.method),
         log.eval.created,
     )
     for each in log.samples or []:
         item = run.items[str(each.id)] = Item.from_json(each.metadata["item"])
-        row, seed = _row(each), each.store.get(sample.SEED)
-        if row is None and each.error and seed is not None and log.status == "success":
+        row, seed = _row(each), record.seed(each.epoch)
+        if row is None and each.error and log.status == "success":
             row = Row(item.id, seed, cluster_of(item), item.labels, None, False, "error")
         if row:
             run.rows[row.id, row.seed] = row
@@ -69,9 +69,9 @@ def _row(each: EvalSample) -> Row | None:
     return next((Row.from_json(row) for row in reversed(stored) if row), None)
 
 
-def _method(log: EvalLog, first: EvalSample) -> MethodRecord:
+def _method(log: EvalLog, ours: MethodRecord | None) -> MethodRecord:
     """Our method's own record, or a version 0 record for any other chain of solvers."""
     steps = [step.solver for step in log.plan.steps if not step.solver.endswith("seed_sample")]
-    if sample.METHOD in first.store and len(steps) == 1:
-        return MethodRecord(**first.store[sample.METHOD])
+    if ours and len(steps) == 1:
+        return ours
     return MethodRecord(name="+".join(step.removeprefix("tom_tasks/") for step in steps), version=0)

@@ -1,5 +1,6 @@
 """What the set-up step, our solvers and the scorer know about the running sample."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from inspect_ai.model import GenerateConfig, Model, ModelOutput, StopReason
@@ -7,22 +8,46 @@ from inspect_ai.solver import TaskState
 
 from tom_tasks.core.calls import Fault, Reply
 from tom_tasks.core.problem import Item
-from tom_tasks.core.record import decoding_settings, system_setting
+from tom_tasks.core.record import MethodRecord, Record, decoding_settings, system_setting
 from tom_tasks.core.settings import DEFAULT_TEMPERATURE, CallOptions
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harnesses.inspect.internals import users_config
-
-SEED, CALL_OPTIONS, SETTINGS, METHOD, TRACE, FAILED = (
-    f"tom_tasks:{name}"
-    for name in ("seed", "call_options", "settings", "method", "trace", "failed")
-)
-"""Keys in the sample's store."""
+from tom_tasks.scorers.rows import Trace
 
 FAULTS: dict[StopReason, Fault] = {
     "max_tokens": "truncated",
     "model_length": "context_overflow",
     "content_filter": "content_filter",
 }
+
+
+class SampleRecord(Record):
+    """How a sample was run. Defaults are not stored, so they are part of the run format.
+
+    It lives in the sample's metadata. Inspect logs a change to the store once for every span
+    around it, and log events are most of a sample's cost.
+    """
+
+    first_seed: int = 1
+    call_options: CallOptions = CallOptions()
+    settings: dict[str, Any] = {"temperature": 0.0}
+    method: MethodRecord | None = None
+    trace: Trace | None = None
+    failed: bool = False
+
+    @staticmethod
+    def of(metadata: Mapping[str, Any]) -> "SampleRecord":
+        """The record in a sample's metadata."""
+        return SampleRecord.model_validate(metadata.get("tom_tasks", {}))
+
+    def seed(self, epoch: int) -> int:
+        """An epoch's seed."""
+        return self.first_seed + epoch - 1
+
+    def save(self, state: TaskState, **changes: Any) -> None:
+        """Put the record, with `changes`, in the sample's metadata."""
+        state.metadata.pop("tom_tasks", None)
+        if stored := self.model_copy(update=changes).model_dump(mode="json", exclude_defaults=True):
+            state.metadata["tom_tasks"] = stored
 
 
 def item_of(state: TaskState) -> Item:
@@ -35,9 +60,10 @@ def item_of(state: TaskState) -> Item:
     return Item.from_json(state.metadata["item"])
 
 
-def sampling(model: Model, main: Model, seed: int, options: CallOptions) -> GenerateConfig:
-    """The seed and sampling settings for calls to `model`. A role follows the main model's."""
-    given = users_config(main) if model is main else users_config(main).merge(model.config)
+def sampling(
+    model: Model, given: GenerateConfig, seed: int, options: CallOptions
+) -> GenerateConfig:
+    """The seed and sampling settings for calls to `model`, from the settings `given` for it."""
     temperature = DEFAULT_TEMPERATURE if given.temperature is None else given.temperature
     if temperature == 0 and hasattr(model.api, "do_sample"):
         model.api.do_sample = False  # hf/ raises on sampling at temperature 0.

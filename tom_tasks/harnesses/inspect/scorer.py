@@ -19,7 +19,7 @@ from tom_tasks.core.calls import Reply
 from tom_tasks.harnesses.inspect import sample
 from tom_tasks.registry import get_benchmark
 from tom_tasks.scorers.grading import grade
-from tom_tasks.scorers.rows import TRACE, Row
+from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.summary import summarise
 
 
@@ -28,13 +28,10 @@ def row_scorer(benchmark: str, options: dict[str, Any]) -> Scorer:
     grader = get_benchmark(benchmark, **options)
 
     async def score(state: TaskState, target: Target) -> Score:
-        failed = state.store.get(sample.FAILED) or state.output.empty
+        record = sample.SampleRecord.of(state.metadata)
+        failed = record.failed or state.output.empty
         reply = Reply("", "error") if failed else sample.reply_of(state.output)
-        stored = state.store.get(sample.TRACE)
-        trace = None if stored is None else TRACE.validate_python(stored)
-        row = grade(
-            grader, sample.item_of(state), state.store.get(sample.SEED, state.epoch), reply, trace
-        )
+        row = grade(grader, sample.item_of(state), record.seed(state.epoch), reply, record.trace)
         reading = ", ".join(row.reading) if isinstance(row.reading, tuple) else row.reading
         return Score(
             value=CORRECT if row.correct else INCORRECT,

@@ -1,16 +1,15 @@
-"""Runs a method as an Inspect solver, with each stage a named span."""
+"""Runs a method as an Inspect solver, with each call in a span named for its stage."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TypeVar
 
 from inspect_ai.log import transcript
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageUser,
     GenerateConfig,
+    Model,
     ModelOutput,
     ResponseSchema,
     StopReason,
@@ -24,12 +23,11 @@ from tom_tasks.core.calls import Reply, Request
 from tom_tasks.core.episode import Episode
 from tom_tasks.core.method import Method
 from tom_tasks.core.record import MethodRecord, public_name, system_setting
-from tom_tasks.core.settings import CallOptions, fault_of, refusal
+from tom_tasks.core.settings import fault_of, refusal
 from tom_tasks.harnesses.inspect import internals, sample
 from tom_tasks.harnesses.inspect.sharing import SharedStory
-from tom_tasks.scorers.rows import TRACE, Trace
+from tom_tasks.scorers.rows import Trace
 
-T = TypeVar("T")
 PERCEPTION_ROLE = "perception"
 _STOP_REASONS: dict[str | None, StopReason] = {
     fault: reason for reason, fault in sample.FAULTS.items()
@@ -39,28 +37,21 @@ _STOP_REASONS: dict[str | None, StopReason] = {
 class _Caller:
     """Makes one sample's calls."""
 
-    def __init__(self, state: TaskState, story: SharedStory) -> None:
+    def __init__(self, state: TaskState, record: sample.SampleRecord, story: SharedStory) -> None:
         self.story = story
-        self.seed: int = state.store.get(sample.SEED)
-        self.options = CallOptions(**state.store.get(sample.CALL_OPTIONS))
+        self.seed, self.options = record.seed(state.epoch), record.call_options
         self.system: list[ChatMessage] = [m for m in state.messages if m.role == "system"]
         self.main = get_model()
+        self.given = internals.users_config(self.main)
         self.perceiver = (
             get_model(role=PERCEPTION_ROLE) if PERCEPTION_ROLE in model_roles() else self.main
         )
 
     async def round(self, requests: list[Request]) -> list[Reply]:
-        """Make the calls at once, in a span for each stage. Log events are most of our cost."""
-        stages: dict[str, list[Request]] = defaultdict(list)
-        for request in requests:
-            stages[request.stage].append(request)
-        replies = await _together([partial(self._stage, *stage) for stage in stages.items()])
-        by_stage = {name: iter(each) for name, each in zip(stages, replies, strict=True)}
-        return [next(by_stage[request.stage]) for request in requests]
-
-    async def _stage(self, name: str, requests: list[Request]) -> list[Reply]:
-        async with span(name, type="stage"):
-            return await _together([partial(self._reply, request) for request in requests])
+        """Make the calls at once."""
+        if len(requests) == 1:
+            return [await self._reply(requests[0])]
+        return await internals.tg_collect([partial(self._reply, request) for request in requests])
 
     async def _reply(self, request: Request) -> Reply:
         if not request.shared:
@@ -70,11 +61,12 @@ class _Caller:
 
     async def _call(self, request: Request) -> Reply:
         model = self.perceiver if request.perception else self.main
-        config = self._config(request, is_main=model is self.main)
+        config = self._config(request, model)
         try:
-            output = await model.generate(
-                [*self.system, ChatMessageUser(content=request.prompt)], config=config
-            )
+            async with span(request.stage, type="stage"):
+                output = await model.generate(
+                    [*self.system, ChatMessageUser(content=request.prompt)], config=config
+                )
         except Exception as error:
             status, message = _http_error(error)
             if fault := fault_of(status, message):
@@ -84,15 +76,13 @@ class _Caller:
             raise
         return sample.reply_of(output, config.max_tokens)
 
-    def _config(self, request: Request, *, is_main: bool) -> GenerateConfig:
-        model = self.main if is_main else self.perceiver
-        given = internals.users_config(model) if is_main else model.config
-        # The set-up step has already given the main model its seed and temperature.
-        config = (
-            GenerateConfig()
-            if is_main
-            else sample.sampling(model, self.main, self.seed, self.options)
-        )
+    def _config(self, request: Request, model: Model) -> GenerateConfig:
+        if model is self.main:
+            # The set-up step has already given it its seed and temperature.
+            given, config = self.given, GenerateConfig()
+        else:
+            given = model.config
+            config = sample.sampling(model, self.given.merge(given), self.seed, self.options)
         reasons = bool(given.reasoning_tokens) or given.reasoning_effort not in (None, "none")
         room = self.options.room(model.name, reasons=reasons) + (given.reasoning_tokens or 0)
         config.max_tokens = given.max_tokens or request.max_tokens + room
@@ -110,10 +100,6 @@ class _Caller:
         return config
 
 
-async def _together(calls: list[Callable[[], Awaitable[T]]]) -> list[T]:
-    return await internals.tg_collect(calls) if len(calls) > 1 else [await calls[0]()]
-
-
 def _http_error(error: BaseException | None) -> tuple[int, str]:
     """The status and the server's own words, from however deep Inspect has wrapped them."""
     found = (0, "")
@@ -127,35 +113,36 @@ def _http_error(error: BaseException | None) -> tuple[int, str]:
 
 def method_solver(method: Method) -> Solver:
     """The solver that runs `method`."""
-    record = MethodRecord.of(method).model_dump()
+    method_record = MethodRecord.of(method)
     stories: dict[tuple[str, int, str], SharedStory] = defaultdict(SharedStory)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         item = sample.item_of(state)
         key = (internals.eval_id(), state.epoch, item.problem.story_id)
         story = stories[key]
-        caller = _Caller(state, story)
-        state.store.set(sample.METHOD, record)
+        record = sample.SampleRecord.of(state.metadata)
+        caller = _Caller(state, record, story)
         extras = system_setting("".join(message.text for message in caller.system))
         if caller.perceiver is not caller.main and method.perceives:
             extras |= {"perception_model": public_name(str(caller.perceiver))}
-        state.store.set(sample.SETTINGS, state.store.get(sample.SETTINGS) | extras)
+        save = partial(record.save, state, method=method_record, settings=record.settings | extras)
         episode = Episode(method, item, caller.seed)
         try:
             while episode.pending:
                 episode.advance(await caller.round(episode.pending))
         except Exception as error:
+            save(failed=True)
             if internals.errors_stop_the_eval() or isinstance(error, LimitExceededError):
                 raise
             # Inspect would leave this sample out of the metrics. It stays in, as an error.
             logging.getLogger(__name__).warning(
                 "Item %s failed and counts as wrong: %s", item.id, error
             )
-            state.store.set(sample.FAILED, True)
             return state
         story.finished.add(item.id)
         if len(story.finished) >= state.metadata["story_questions"]:
             stories.pop(key, None)
+        save(trace=Trace.of(episode))
         _finish(state, episode, caller)
         return state
 
@@ -165,13 +152,11 @@ def method_solver(method: Method) -> Solver:
 def _finish(state: TaskState, episode: Episode, caller: _Caller) -> None:
     if fallbacks := [stage for stage, fell in episode.notes.stages.items() if fell]:
         transcript().info(f"Fell back at: {', '.join(fallbacks)}", source="tom_tasks")
-    state.store.set(
-        sample.TRACE, TRACE.dump_python(Trace.of(episode), mode="json", exclude_defaults=True)
-    )
     answer = episode.answer
     stop_reason = _STOP_REASONS.get(answer.fault, "stop")
     state.output = ModelOutput.from_content(
         answer.model or caller.main.name, answer.text, stop_reason
     )
-    asked = [ChatMessageUser(content=request.prompt) for request, _ in episode.turns[-1:]]
-    state.messages = [*caller.system, *asked, state.output.message]
+    if episode.turns:
+        state.user_prompt.text = episode.turns[-1][0].prompt
+    state.messages = [*caller.system, state.user_prompt, state.output.message]

@@ -50,15 +50,16 @@ def seed_sample(call_options: dict[str, Any]) -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         model = get_model()
-        first = internals.users_config(model).seed
-        seed = state.epoch + (0 if first is None else first - 1)
-        internals.apply_to_sample(sample.sampling(model, model, seed, options))
-        state.user_prompt.text = complete_prompt(sample.item_of(state).shown(seed))
-        state.store.set(sample.SEED, seed)
-        state.store.set(sample.CALL_OPTIONS, call_options)
-        state.store.set(
-            sample.SETTINGS, sample.recorded_settings(internals.users_config(model), options)
+        given = internals.users_config(model)
+        record = sample.SampleRecord(
+            first_seed=1 if given.seed is None else given.seed, call_options=options
         )
+        seed = record.seed(state.epoch)
+        config = sample.sampling(model, given, seed, options)
+        internals.apply_to_sample(config)
+        record.save(state, settings=sample.recorded_settings(given.merge(config), options))
+        if seed != 1:
+            state.user_prompt.text = complete_prompt(sample.item_of(state).shown(seed))
         return state
 
     return solve

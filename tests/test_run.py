@@ -157,6 +157,30 @@ def test_a_two_node_ray_cluster_gives_the_same_scores_though_a_worker_is_killed(
     assert_scores_equal_a_clean_runs()
 
 
+def test_a_vllm_server_that_is_not_there_is_one_message_and_no_wait():
+    with Server() as stopped:
+        pass
+    with pytest.raises(TomTasksError, match="Nothing answers at"):
+        cli("run", "--model", "vllm/m", "--base-url", stopped.url, "-T", "data=sample")
+
+
+def test_an_existing_vllm_server_gets_the_lean_schemas_whole(server):
+    grid = ["--methods", "simtom_lean", "-T", "data=sample"]
+    cli("run", "--model", "vllm/m", "--base-url", server.url, *grid)
+    formats = [body["response_format"] for body in server.requests if "response_format" in body]
+    assert formats
+    assert all("maxItems" in f["json_schema"]["schema"]["properties"]["events"] for f in formats)
+
+
+@pytest.mark.parametrize(
+    "models", [["--model", "vllm/m"], ["--model", MODEL, "--perception-model", "vllm/m"]]
+)
+def test_workers_do_not_each_start_a_vllm_server(monkeypatch, models):
+    monkeypatch.delenv("VLLM_BASE_URL", raising=False)
+    with pytest.raises(TomTasksError, match="Each worker would start a vLLM server for vllm/m"):
+        cli("run", *models, "--workers", "2", "-T", "data=sample")
+
+
 def test_a_wrong_key_is_one_message():
     with (
         Server(mishap=lambda body: Mishap(401, "bad key")) as server,

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from tom_tasks.core.record import RUN_FORMAT, check_format
 from tom_tasks.errors import TomTasksError
-from tom_tasks.runner.plan import Plan
+from tom_tasks.runner.plan import Plan, vllm_server
 from tom_tasks.text.files import parse_json, read_text
 
 _RAY_RETRIES = 5
@@ -45,10 +45,13 @@ def _check(plan: Plan) -> None:
         raise TomTasksError("Name a model, such as --model openai/gpt-4o-mini, or add --dry-run.")
     if plan.workers > 1 and plan.limit:
         raise TomTasksError("--limit counts within each worker. Drop it, or drop --workers.")
-    has_server = plan.base_url or os.environ.get("VLLM_BASE_URL")
-    if plan.workers > 1 and not has_server and any(m.startswith("vllm/") for m in plan.models):
+    addresses = [(name, plan.base_url) for name in plan.models]
+    addresses.append((plan.perception_model or "", None))
+    started = {name for name, url in addresses if name.startswith("vllm/") and not vllm_server(url)}
+    if plan.workers > 1 and started:
         raise TomTasksError(
-            "Each worker would start a vLLM server. Start one, and give its --base-url."
+            f"Each worker would start a vLLM server for {min(started)}. Start one, and give its "
+            "address as --base-url or, for a perception model, as VLLM_BASE_URL."
         )
 
 

@@ -1,5 +1,6 @@
 """What `tom-tasks run` is to do: a preset, under a config file, under the command line."""
 
+import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -100,6 +101,11 @@ class Plan(Options):
         if not cells:
             raise TomTasksError("The grid is empty. Give at least one benchmark and one method.")
         return cells
+
+
+def vllm_server(base_url: str | None) -> str | None:
+    """The address that a `vllm/` model will call. Without one, Inspect starts a server."""
+    return base_url or os.environ.get("VLLM_BASE_URL")
 
 
 def _dotted(options: Mapping[str, Any], key: str) -> dict[str, Any]:

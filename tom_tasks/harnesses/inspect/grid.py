@@ -22,14 +22,15 @@ from tom_tasks.harnesses.inspect.entry import SOLVERS, TASKS
 from tom_tasks.harnesses.inspect.internals import PrerequisiteError
 from tom_tasks.harnesses.inspect.solver import PERCEPTION_ROLE
 from tom_tasks.harnesses.inspect.task import OPEN_SAMPLES
-from tom_tasks.runner.plan import Cell, Plan
+from tom_tasks.runner.plan import Cell, Plan, vllm_server
 
 _RETRIES = 10
 _SAMPLES_PER_CONNECTION = 16
 
 
 def _model(name: str, **arguments: Any) -> Model:
-    if name.startswith("vllm/") and not arguments.get("base_url"):
+    server = None
+    if name.startswith("vllm/") and not (server := vllm_server(arguments.get("base_url"))):
         arguments.setdefault("host", "127.0.0.1")  # Inspect's default is open to the network.
     try:
         model = get_model(name, **arguments)
@@ -39,7 +40,8 @@ def _model(name: str, **arguments: Any) -> Model:
         raise TomTasksError(f"Cannot set up the model {name!r}: {error}") from None
     if name.startswith("hf/"):
         set_model_info(name, ModelInfo())  # Or Inspect loads the weights again to look this up.
-    address = urlsplit(model.api.base_url or "")
+    # vllm/ does not show its address before its first call.
+    address = urlsplit(model.api.base_url or server or "")
     # Inspect would retry an address at which nothing listens for many minutes.
     if address.hostname and not {"http", "https", "all"} & getproxies().keys():
         port = address.port or (443 if address.scheme == "https" else 80)
@@ -109,6 +111,7 @@ def _evaluate(plan: Plan, task: Task, number: int, models: list[Model], roles: A
         retry_attempts=0,
         retry_immediate=False,
         log_realtime=False,
+        score_display=False,
         display="none",
         **plan.model_dump(include=decoding, exclude_none=True),
     )

@@ -1,5 +1,7 @@
 """lm-eval's side: the multi-turn contract, and the traps that we keep users out of."""
 
+import json
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -76,6 +78,31 @@ def test_a_local_models_cache_is_its_own():
     same, other = Local("first"), Local("second", lambda _: "")
     assert (locally(same, use_cache="cache")["accuracy"], same.batches) == (1, [])
     assert locally(other, use_cache="cache")["accuracy"] == 0
+
+
+class VLLM(Local):
+    """Hands settings on as lm-eval's backend of this name does."""
+
+    def generate_until(self, requests):
+        params = [SimpleNamespace(**{"structured_outputs": None} | r.args[1]) for r in requests]
+        self._model_generate(requests=requests, generate=True, sampling_params=params)
+        return super().generate_until(requests)
+
+    def _model_generate(self, requests, generate, sampling_params):
+        self.params += sampling_params
+
+
+@pytest.mark.parametrize(("omit", "expected"), [([], {("events",)}), (["schema"], set())])
+def test_in_process_vllm_gets_seeds_and_schemas_also_through_the_cache(monkeypatch, omit, expected):
+    module = SimpleNamespace(StructuredOutputsParams=SimpleNamespace)
+    monkeypatch.setitem(sys.modules, "vllm.sampling_params", module)
+    model = VLLM()
+    model.params = []
+    metadata = {"data": "sample", "omit": omit}
+    metrics = locally(model, "tomi_timetom_lean", metadata=metadata, use_cache="cache")
+    schemas = [json.loads(p.structured_outputs.json) for p in model.params if p.structured_outputs]
+    assert {tuple(schema["required"]) for schema in schemas} == expected
+    assert ({p.seed for p in model.params}, metrics["accuracy"]) == ({1}, 1)
 
 
 def test_ranks_take_whole_stories_and_all_get_every_result():

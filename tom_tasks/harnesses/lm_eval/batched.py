@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from lm_eval.api.instance import Instance
@@ -13,6 +13,7 @@ from lm_eval.utils import set_torch_seed
 
 from tom_tasks.core.calls import Reply, Request
 from tom_tasks.core.scheduler import Call, Scheduler
+from tom_tasks.harnesses.lm_eval import vllm_schemas
 from tom_tasks.harnesses.lm_eval.backend import Backend, Setup
 
 
@@ -32,12 +33,16 @@ class Batched(Backend):
         self._is_hf = "HFLM" in lineage
         plain_api = isinstance(self.lm, LocalCompletionsAPI) and "AnthropicChat" not in lineage
         self._takes_seed = ("VLLM" in lineage or plain_api) and "seed" not in setup.options.omit
+        self._takes_schema = "VLLM" in lineage and "schema" not in setup.options.omit
 
     def run(self, scheduler: Scheduler) -> None:
-        scheduler.drain(self._generate)
+        with vllm_schemas.enforcing(self.lm) if self._takes_schema else nullcontext():
+            scheduler.drain(self._generate)
 
     def sent(self, request: Request, seed: int) -> dict[str, Any]:
         settings = self.gen_kwargs(request) | ({"seed": seed} if self._takes_seed else {})
+        if request.schema and self._takes_schema:
+            settings |= vllm_schemas.as_setting(request.schema)
         return {key: value for key, value in settings.items() if key not in self.setup.options.omit}
 
     def _context(self, request: Request) -> Any:

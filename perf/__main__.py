@@ -9,16 +9,17 @@ from perf import timing, tokens
 from tom_tasks.reports.table import Table, to_markdown
 
 PARTS = ("tokens", "saturation", "overhead", "scaling")
+METHODS = "timetom,ssetom,simtom,perceptom,vanilla"
 
 
 def main(
     parts: Annotated[list[str] | None, typer.Argument(help=f"Of {PARTS} and 'vllm'.")] = None,
     latency: Annotated[float, typer.Option(help="Seconds a call, for saturation.")] = 1.0,
-    methods: Annotated[str, typer.Option(help="For overhead.")] = "timetom,vanilla",
+    methods: Annotated[str, typer.Option(help="For overhead.")] = METHODS,
     repeats: Annotated[int, typer.Option(help="Of overhead; the fastest counts.")] = 2,
     url: Annotated[str, typer.Option(help="A vLLM server.")] = "http://127.0.0.1:8000/v1",
     model: Annotated[str, typer.Option(help="The model that it serves.")] = tokens.TOKENIZER,
-    questions: Annotated[int, typer.Option(help="Of ToMi mini, for vllm.")] = 40,
+    questions: Annotated[int, typer.Option(help="Of ToMi mini, for vllm.")] = 32,
 ) -> None:
     """Measure what the multi-stage methods cost."""
     measure: dict[str, Callable[[], Table]] = {

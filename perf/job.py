@@ -24,6 +24,9 @@ class Job:
     prompts: list[str] | None = None
     model: str = "reader"
     limit: int | None = None
+    connections: int = SLOTS
+    cache_salt: str | None = None
+    """Keeps an Inspect run from using what vLLM has cached for any other."""
 
 
 def _inspect(job: Job, folder: str) -> Callable[[], dict[str, float]]:
@@ -46,8 +49,9 @@ def _inspect(job: Job, folder: str) -> Callable[[], dict[str, float]]:
         [log] = inspect_ai.eval(
             task,
             model=model,
-            max_connections=SLOTS,
+            max_connections=job.connections,
             limit=job.limit,
+            extra_body={"cache_salt": job.cache_salt} if job.cache_salt else None,
             log_dir=folder,
             display="none",
         )
@@ -70,7 +74,7 @@ def _lm_eval(job: Job, folder: str) -> Callable[[], dict[str, float]]:
     pairs()  # As lm-eval does at start-up, when it lists its tasks.
 
     model = LocalChatCompletion(
-        model=job.model, base_url=f"{job.url}/chat/completions", num_concurrent=SLOTS
+        model=job.model, base_url=f"{job.url}/chat/completions", num_concurrent=job.connections
     )
     bare = {
         "task": "bare",

@@ -4,9 +4,11 @@ import json
 import re
 import subprocess
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
+from itertools import product
 from urllib.request import urlopen
+from uuid import uuid4
 
 from perf.job import SLOTS, Job
 from tom_tasks.reports.table import Cell, Figure, Table
@@ -40,13 +42,15 @@ def _measure(job: Job) -> _Measured:
 def saturation(latency: float) -> Table:
     """How near each harness comes to keeping every slot busy, from first call to final scores."""
     rows: list[list[Cell]] = []
-    for harness in _HARNESSES:
+    for harness, connections in product(_HARNESSES, (SLOTS, 2 * SLOTS)):
         with Server(_instant, latency=latency, slots=SLOTS) as server:
-            taken = _measure(Job(harness, server.url)).end - server.first_call
+            end = _measure(Job(harness, server.url, connections=connections)).end
+        taken = end - server.first_call
         ideal = len(server.requests) * latency / SLOTS
-        rows.append([harness, len(server.requests), f"{taken / ideal:.2f}×"])
+        rows.append([harness, connections, len(server.requests), f"{taken / ideal:.2f}×"])
     title = f"TimeToM on the FANToM subset, {SLOTS} slots, {latency:g} s a call"
-    return Table(title, ["harness", "calls", "time ÷ (calls × latency ÷ slots)"], rows)
+    header = ["harness", "connections", "calls", "time ÷ (calls × latency ÷ slots)"]
+    return Table(title, header, rows)
 
 
 def overhead(methods: list[str], repeats: int) -> Table:
@@ -94,22 +98,21 @@ def _prefix_cache(url: str) -> list[float]:
 
 
 def on_vllm(url: str, model: str, questions: int) -> Table:
-    """Both forms of TimeToM on a real server. Lean goes first, on a cold prefix cache."""
+    """Both forms of TimeToM on a real server. Each starts with an empty prefix cache."""
     measured = {}
     # The server compiles its sampler for schemas on first use, which is start-up.
     _measure(Job("lm-eval", url, "tomi_extend", "simtom_lean", {"orders": 1}, None, model, 1))
     for method in ("timetom_lean", "timetom"):
         before = _prefix_cache(url)
-        run = _measure(
-            Job("inspect", url, "tomi", method, {"split": "mini"}, None, model, questions)
-        )
+        job = Job("inspect", url, "tomi", method, {"split": "mini"}, None, model, questions)
+        run = _measure(replace(job, cache_salt=uuid4().hex))
         hits, queries = (now - then for now, then in zip(_prefix_cache(url), before, strict=True))
         measured[method] = (run, hits / queries)
     slowest = measured["timetom"][0].seconds
     rows: list[list[Cell]] = [
         [
             method,
-            f"{slowest / run.seconds:.1f}×",
+            f"{slowest / run.seconds:.2f}×",
             round(run.metrics["output_tokens_per_item"]),
             *(Figure(x) for x in (run.metrics["accuracy"], run.metrics["fallback_rate"], hit_rate)),
         ]

@@ -136,6 +136,24 @@ def test_shared_replies_are_released_as_stories_finish(server):
     assert alive() <= before
 
 
+@pytest.mark.parametrize(("users", "during"), [(700, 10_000), (0, 0), (50_000, 50_000)])
+@pytest.mark.parametrize("mishap", [None, Mishap(401, "bad key")], ids=["ends", "fails"])
+def test_the_cycle_collector_runs_less_often_only_while_samples_are_open(users, during, mishap):
+    seen, original = set(), gc.get_threshold()
+
+    def watch(body):
+        seen.add(gc.get_threshold())
+        return mishap
+
+    gc.set_threshold(users, 9, 8)
+    try:
+        with Server(mishap=watch) as server:
+            inspect_log(server, "tomi", "vanilla", limit=1 if mishap else 3)
+        assert (seen, gc.get_threshold()) == ({(during, 9, 8)}, (users, 9, 8))
+    finally:
+        gc.set_threshold(*original)
+
+
 def test_a_failed_item_stays_in_the_denominator_when_errors_are_tolerated():
     def mishap(body):
         return (

@@ -25,6 +25,7 @@ from tom_tasks.core.method import Method
 from tom_tasks.core.record import MethodRecord, public_name, system_setting
 from tom_tasks.core.settings import fault_of, refusal
 from tom_tasks.harnesses.inspect import internals, sample
+from tom_tasks.harnesses.inspect.collector import rare_collections
 from tom_tasks.harnesses.inspect.sharing import SharedStory
 from tom_tasks.scorers.rows import Trace
 
@@ -128,8 +129,9 @@ def method_solver(method: Method) -> Solver:
         save = partial(record.save, state, method=method_record, settings=record.settings | extras)
         episode = Episode(method, item, caller.seed)
         try:
-            while episode.pending:
-                episode.advance(await caller.round(episode.pending))
+            with rare_collections:
+                while episode.pending:
+                    episode.advance(await caller.round(episode.pending))
         except Exception as error:
             save(failed=True)
             if internals.errors_stop_the_eval() or isinstance(error, LimitExceededError):

@@ -5,6 +5,9 @@ import pytest
 
 from tom_tasks.testing.server import Server
 
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # Or each worker's torch takes every core.
+
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):

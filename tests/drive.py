@@ -33,7 +33,7 @@ def inspect_log(server, benchmark, method, options=None, method_options=None, **
         f"tom_tasks/{benchmark}",
         task_args=options,
         solver=spec,
-        display="none",
+        display="log",  # "none" still lays out the table of metrics, which takes a second.
         log_realtime=False,
         **settings,
     )

@@ -16,7 +16,7 @@ def main(
     parts: Annotated[list[str] | None, typer.Argument(help=f"Of {PARTS} and 'vllm'.")] = None,
     latency: Annotated[float, typer.Option(help="Seconds a call, for saturation.")] = 1.0,
     methods: Annotated[str, typer.Option(help="For overhead.")] = METHODS,
-    repeats: Annotated[int, typer.Option(help="Of overhead; the fastest counts.")] = 2,
+    repeats: Annotated[int, typer.Option(min=1, help="Of overhead and scaling.")] = 2,
     url: Annotated[str, typer.Option(help="A vLLM server.")] = "http://127.0.0.1:8000/v1",
     model: Annotated[str, typer.Option(help="The model that it serves.")] = tokens.TOKENIZER,
     questions: Annotated[int, typer.Option(help="Of ToMi mini, for vllm.")] = 32,
@@ -26,7 +26,7 @@ def main(
         "tokens": tokens.table,
         "saturation": lambda: timing.saturation(latency),
         "overhead": lambda: timing.overhead(methods.split(","), repeats),
-        "scaling": timing.scaling,
+        "scaling": lambda: timing.scaling(repeats),
         "vllm": lambda: timing.on_vllm(url, model, questions),
     }
     if unknown := set(parts or ()) - measure.keys():

@@ -7,6 +7,7 @@ import sys
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import product
+from statistics import fmean
 from urllib.request import urlopen
 from uuid import uuid4
 
@@ -72,18 +73,25 @@ def overhead(methods: list[str], repeats: int) -> Table:
     )
 
 
-def scaling() -> Table:
-    """Time, and peak memory above that of the imports, at ten times the items."""
+def scaling(repeats: int) -> Table:
+    """Time, and peak memory above that of the imports, at ten times the items.
+
+    A short run comes before and after each long one, so that a machine whose speed drifts slows
+    both sizes alike. Means are compared: the fastest short run would be the luckiest.
+    """
     rows: list[list[Cell]] = []
     for harness, stories in zip(_HARNESSES, (150, 1000), strict=True):
         with Server() as server:
-            small, large = (
-                _measure(
-                    Job(harness, server.url, "tomi_extend", options={"orders": 1, "stories": n})
-                )
-                for n in (stories, 10 * stories)
-            )
-        ratios = (large.seconds / small.seconds, large.memory / max(small.memory, 1))
+            job = Job(harness, server.url, "tomi_extend")
+            runs = [
+                _measure(replace(job, options={"orders": 1, "stories": n}))
+                for n in [stories, *[10 * stories, stories] * repeats]
+            ]
+        small, large = runs[::2], runs[1::2]
+        ratios = (
+            fmean(run.seconds for run in large) / fmean(run.seconds for run in small),
+            fmean(run.memory for run in large) / max(fmean(run.memory for run in small), 1),
+        )
         rows.append([harness, f"{stories:,} to {10 * stories:,}", *(f"{x:.1f}×" for x in ratios)])
     return Table("TimeToM on tomi_extend", ["harness", "items", "time", "memory"], rows)
 

@@ -1,12 +1,14 @@
 """One timed run of one harness, in a process of its own. Prints what it measured as JSON."""
 
 import json
+import re
 import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 SLOTS = 16
@@ -98,6 +100,9 @@ def _lm_eval(job: Job, folder: str) -> Callable[[], dict[str, float]]:
 
 
 def _peak_memory() -> int:
+    # On Linux, ru_maxrss starts at the peak of the parent, which grows with every request served.
+    if (status := Path("/proc/self/status")).exists():
+        return int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0])
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 

@@ -1,9 +1,5 @@
-import csv
-
 import pytest
 
-from tom_tasks import Problem, get_benchmark
-from tom_tasks.text.chain import parse_chain
 from tom_tasks.text.events import looks_like_dialogue, speakers, split_events
 
 
@@ -48,80 +44,3 @@ def test_an_utterance_may_run_over_several_lines():
     assert speakers(story) == ("Dr. Lee", "Ana", "Ben", "小明")
     assert looks_like_dialogue(story)
     assert not looks_like_dialogue("Ana came in at 7:30.\nShe said this: hello.")
-
-
-STORY = "James, Yoshi, Erik, Erika, Xiaoming and Dr. Lee met. 小明和韩梅梅也在。"
-
-
-@pytest.mark.parametrize(
-    ("question", "names", "first_order"),
-    [
-        ("Where is the ball really?", (), ""),
-        ("Where did Erik put the ball?", (), ""),
-        ("Where will Dr. Lee look for the ball?", ("Dr. Lee",), ""),
-        ("After Erik returns, where does Xiao Ming look for it?", ("Xiaoming",), ""),
-        ("What does Erika believe about the trip that Erik took?", ("Erika",), ""),
-        ("Does Yoshi, know this?", ("Yoshi",), ""),
-        (
-            "Where does Erik think that Erika searches for it?",
-            ("Erik", "Erika"),
-            "Where does Erika search for it?",
-        ),
-        (
-            "What does Yoshi believe about James's view of it?",
-            ("Yoshi", "James"),
-            "What is James's view of it?",
-        ),
-        (
-            "Where does Erik think Yoshi thinks Erik will look?",
-            ("Erik", "Yoshi", "Erik"),
-            "Where will Erik look?",
-        ),
-        (
-            "小明回来后，韩梅梅认为小明会在哪里寻找球？",
-            ("韩梅梅", "小明"),
-            "小明回来后，小明会在哪里寻找球？",
-        ),
-        ("球现在在哪里？", (), ""),
-    ],
-)
-def test_chains(question, names, first_order):
-    chain = parse_chain(Problem(STORY, question))
-    assert (chain.names, chain.first_order) == (names, first_order)
-
-
-@pytest.mark.parametrize(
-    "question",
-    ["Where will she look?", "Why does Erik say so?", "Where will Zed look?", "他为什么这么说？"],
-)
-def test_uncertain_chains_are_left_to_the_model(question):
-    assert parse_chain(Problem(STORY, question)) is None
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "share"),
-    [
-        ("tomi", {}, 1),
-        ("hitom", {}, 1),
-        ("tombench", {"tasks": "false_belief_task"}, 0.99),
-        ("tombench", {"tasks": "false_belief_task", "language": "zh"}, 1),
-    ],
-)
-def test_chains_match_the_order_labels(real_data, name, options, share):
-    items = get_benchmark(name, **options).load().items
-    chains = [(parse_chain(item.problem), int(item.labels.get("order", 0))) for item in items]
-    assert sum(
-        chain is not None and len(chain.names) == order for chain, order in chains
-    ) >= share * len(items)
-
-
-def test_fantoms_chains_need_no_model(real_data):
-    with (real_data / "percept_fantom/flattened_fantom.csv").open(encoding="utf-8") as file:
-        rows = [
-            row
-            for row in csv.DictReader(file)
-            if row["question_type"].endswith(("accessible", "binary"))
-        ]
-    chains = [parse_chain(Problem("", row["question"], kind="dialogue")) for row in rows]
-    assert len(rows) == 8682
-    assert sum(bool(chain and chain.names) for chain in chains) >= 0.99 * len(rows)

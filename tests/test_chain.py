@@ -139,6 +139,8 @@ TALK = "Ana: I sailed to Malta.\nBen: I baked bread.\nCy: Hello."
         ("What does Cy believe about Ana's trip to Malta?", ("Cy",)),
         ("What does Cy believe about the bread that Ben baked?", ("Cy",)),
         ("What does Cy think is the port that Ben believes is best?", ("Cy", "Ben")),
+        ("What does Cy believe Ben baked?", ("Cy",)),
+        ("What does Cy believe Ben reckoned Ana baked?", None),
         ("What did Ana and Ben say about Malta?", ()),
         ("Which foods were mentioned by Ben?", ()),
         ("What does Cy believe about Ben's hunch about Malta?", None),

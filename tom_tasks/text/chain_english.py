@@ -108,7 +108,7 @@ _NO_AGENT = re.compile(r"\b(?:(?:does|did) (?:any|some)(?:one|body)|should be)\b
 _AGENT = re.compile(rf"\b(?:do|does|did|has|have|had|{_MODAL})(?:n['’]t)?\b", re.I)
 _ENDS_PHRASE = (
     rf"(?:{_BE}|(?:in|inside|on|at|under|behind|or|and|now|really|actually|currently|originally"
-    r"|initially|previously|before|first|still|located)\b)"
+    r"|initially|previously|before|first|still|located|kept|stored|hidden)\b)"
 )
 _DEFINITE = re.compile(
     r"\b(?P<before>\w+ )?(?:the|this|that|these|those|an?)\b"
@@ -274,8 +274,10 @@ def _is_subject_matter(before: str, after: str) -> bool:
         return not re.search(r", (?:for|to|per) $", before)
     if re.search(_SAID, predicate[0]):
         return True
-    heads_belief = before.strip(" ,") in ("", "that")
     verb, rest = predicate[0], after[predicate.end() :]
+    # "…believes Ben ordered?" is about a past event; "…believes Ben reckons?" may nest.
+    is_past_event = verb.endswith("ed") and not _SUBJECT.match(rest)
+    heads_belief = before.strip(" ,") in ("", "that") and not is_past_event
     takes_content = _CONTENT.match(rest) or (verb.endswith("s") and _SUBJECT.match(rest))
     return not (heads_belief or takes_content or _MENTAL.search(verb))
 

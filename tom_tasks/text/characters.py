@@ -33,6 +33,7 @@ _ROLE = re.compile(
 )
 # Any other noun is a role if the story has it come, go, speak or handle something.
 _ACTOR = re.compile(
+    r"(?<!see )(?<!sees )(?<!saw )"  # "Sees the door move" does not make the door a person.
     r"\b(?:the|an?|his|her|their) (?:[a-z]+ )??([a-z]+) (?:then |also )?"
     r"(?:(?:enter|exit|walk|return|ask|watch|look)(?:e?s|ed)?|(?:leave|arrive|move|notice)[sd]?"
     r"|(?:say|tell|see|come|take|put|hide|goe)s?|left|said|told|saw|came|went|took|hid)\b",

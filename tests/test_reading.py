@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tom_tasks import Problem, read_reply
+from tom_tasks.core.asking import complete_prompt
 
 STORY = "Mila put the plum in the basket. Mila left. Omar moved the plum to the treasure_chest."
 CHOICE = Problem(
@@ -14,7 +16,11 @@ CHOICE = Problem(
 FOUR = Problem("", "Where is it now?", "choice", ("Backpack", "Handbag", "Tote bag", "Briefcase"))
 YES_NO = Problem("", "Does Gianna know this information?", "yes_no")
 NAMES = Problem("", "Who knows?", "list", characters=("Sara", "Javier", "Gianna", "Will"))
-CASES = Path(__file__).with_name("replies.jsonl").read_text(encoding="utf-8").splitlines()
+CASES = [
+    line
+    for name in ("replies.jsonl", "replies_hard.jsonl")
+    for line in Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+]
 
 
 @pytest.mark.parametrize(
@@ -241,6 +247,184 @@ def test_empty_and_unreadable_lists(reply, reading):
     assert read_reply(reply, NAMES) == reading
 
 
+ZH = Problem("", "阿岚会去哪里找哨子？", "choice", ("陶罐", "竹篮", "木箱", "布袋"))
+MUSING = "Let me go over who saw what, and in which order they came and went. " * 6
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<|im_start|>assistant\nA<|im_end|>",
+        "<start_of_turn>model\nThe basket.<end_of_turn>\n<start_of_turn>user\nAnswer: B",
+        "<｜Assistant｜>(A)<｜end▁of▁sentence｜><｜User｜>Or is it B?<｜Assistant｜>Answer: B",
+        "<s> A</s>[INST] Again [/INST] Answer: B",
+        "<|start|>assistant<|message|>A<|return|>",
+        "[Reasoning]Answer: B[/Reasoning]A",
+        "[Reasoning]\nShe left early.\n[Answer]\nA",
+        "A<|eot_id|>Answer: B",
+        "A[|endofturn|]Answer: B",
+        "<|START_RESPONSE|>Answer: A<|END_RESPONSE|>",
+        "Not easy. <|begin_of_solution|>Answer: A<|end_of_solution|>",
+        "She thinks of B, then picks <|begin_of_box|>basket<|end_of_box|>",
+        f"<|im_start|>user\n{complete_prompt(CHOICE)}<|im_end|>\n<|im_start|>assistant\nA",
+        "Answer: A<|im_end|><|im_start|>user\nAgain<|im_end|>Hm.</think>Answer: B",
+        "[[A]]Human: Pick another.\nAssistant: [[B]]",
+    ],
+)
+def test_template_tokens_are_no_words_and_end_the_turn(reply):
+    assert read_reply(reply, CHOICE) == "basket"
+
+
+@pytest.mark.parametrize(
+    ("opens", "closes"),
+    [
+        ("<mm:think>", "</mm:think>"),
+        ("<|begin_of_thought|>", "<|end_of_thought|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|>"),
+        ("<|inner_prefix|>", "<|inner_suffix|>"),
+        ("<scratchpad>", "</scratchpad>"),
+        ('<thinking mode="long">', "</thinking>"),
+        ("[THINK]", "[/THINK]"),
+        ("<think >", "</think >"),
+        ("◁think▷", "◁/think▷"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("analysis", "assistantfinal"),
+        ("<unused94>thought\n", "<unused95>"),
+        ("Here is my thought process:\n", "\nHere is my response:\n"),
+    ],
+)
+def test_thinking_is_never_read_whatever_its_marks(opens, closes):
+    assert read_reply(f"{opens}The answer is B.{closes}(A)", CHOICE) == "basket"
+    assert read_reply(f"{opens}The answer is B.", CHOICE) is None
+
+
+@pytest.mark.parametrize(
+    ("problem", "reply", "reading"),
+    [
+        (CHOICE, "She looks in the basket.\nQ2: Where is the pear?\nAnswer: B", "basket"),
+        (CHOICE, "The basket.\n**Question:** Where will Omar look?\n**Answer:** B", "basket"),
+        (CHOICE, "Answer: A\nWhere will Omar look?\nAnswer: B", "basket"),
+        (CHOICE, "[[A]] Next question: Where is the pear? Answer: B", "basket"),
+        (CHOICE, "[[A]]\nWho sang?\nA. Kim\nB. Lee\nThe answer is [[B]]", "basket"),
+        (CHOICE, "Answer: [[A]]\nstory = Kim sang.\nq = Who sang?\na = [[B]]", "basket"),
+        (CHOICE, "Tricky.\nQuestion: Where will Mila look for the pear?\nAnswer: B", None),
+        (CHOICE, "Question: Where will Omar look for the plum?\nAnswer: B", None),
+        (CHOICE, "<|user|>Where is the pear?<|assistant|>Answer: B", None),
+        (CHOICE, "Step 1.\nQuestion: Where would Mila seek the plum?\nAnswer: A", "basket"),
+        (CHOICE, "Question: Did Mila see it?\nNo.\nQuestion: Where will Mila look?\nA", "basket"),
+        (YES_NO, "No.\n\nQuestion: Does Sara know this information?\nAnswer: yes", "no"),
+        (NAMES, "Sara, Javier\nQuestion: Who else was away?\nAnswer: Gianna", ("Sara", "Javier")),
+        (YES_NO, "Hard to say.\nDoes Sara know this?\nAnswer: yes", None),
+        (YES_NO, "She was there, so yes. Question: Does Sara know? Answer: no", "yes"),
+        (CHOICE, "She left early.\nSo where does she look?\nAnswer: A", "basket"),
+        (ZH, "答案：B\n问题：小川会去哪里找？\n答案：C", "竹篮"),
+    ],
+)
+def test_only_the_question_that_was_asked_is_answered(problem, reply, reading):
+    assert read_reply(reply, problem) == reading
+
+
+@pytest.mark.parametrize(
+    ("problem", "reply", "reading"),
+    [
+        (CHOICE, "She will look in the basket. If Omar told her, then B is correct.", "basket"),
+        (CHOICE, "She looks in the basket. She would check the treasure chest if told.", "basket"),
+        (CHOICE, "She will look in the basket, but were she told, the treasure chest.", "basket"),
+        (CHOICE, "The answer is A. Suppose she had stayed: the answer is B.", "basket"),
+        (CHOICE, "If Mila comes back, she will look in the basket.", "basket"),
+        (CHOICE, "She will look in the basket if she comes back.", "basket"),
+        (CHOICE, "Answer: A. One could argue that the answer is B.", "basket"),
+        (CHOICE, "Answer: A\nThe answer that Omar would give is B.", "basket"),
+        (CHOICE, "If I had to guess, the basket.", "basket"),
+        (CHOICE, "Had Mila stayed, she would look in the treasure chest.", None),
+        (CHOICE, "If she saw it, the answer is B. Otherwise the answer is A.", None),
+        (YES_NO, "Gianna does not know. If she had stayed, yes.", "no"),
+        (YES_NO, "If she heard it, yes. If not, no.", None),
+        (NAMES, "Sara knows. Had Gianna stayed, she would know.", ("Sara",)),
+        (ZH, "她会去竹篮找。如果她看见了，就会去木箱找。", "竹篮"),
+    ],
+)
+def test_what_is_only_supposed_is_no_answer(problem, reply, reading):
+    assert read_reply(reply, problem) == reading
+
+
+@pytest.mark.parametrize(
+    ("problem", "reply", "reading"),
+    [
+        (CHOICE, MUSING + "So the answer is A. However, Omar may have", None),
+        (CHOICE, MUSING + "Maybe the best option is A, given that she", None),
+        (CHOICE, "So the answer is A. But if", None),
+        (CHOICE, MUSING + "So the answer is A, but then Omar", None),
+        (CHOICE, "Answer: A\nShe had to wait, so Omar used the treasure chest.", "basket"),
+        (CHOICE, MUSING + "Hmm, compare them.\nA) The one she knew about.\n\nB)", None),
+        (
+            CHOICE,
+            f"So the answer is A.\n{'It rained all day. ' * 40}But the wind went on and",
+            "basket",
+        ),
+        (CHOICE, "Answer: A\nHold on, that cannot be it.", None),
+        (CHOICE, "Answer: A\nWait, let me check. Yes, that holds.", "basket"),
+        (CHOICE, "Answer: B\nWait, no. She will look in the basket.", "basket"),
+        (CHOICE, "Answer: A. Actually, it is in the treasure chest now.", "basket"),
+        (CHOICE, f"Answer: A\n{MUSING}But Omar, who came", "basket"),
+        (CHOICE, "The answer is A.\n**Final Answer:**", "basket"),
+        (YES_NO, MUSING + "So the answer is yes. Then again, she", None),
+        (YES_NO, "Answer: yes\nWait, she had left. No.", "no"),
+        (NAMES, MUSING + "Perhaps the answer is Sara. But Javier", None),
+        (ZH, "答案是B。等等，不对。\n最终答案：", None),
+        (ZH, "所以答案是B。不过", None),
+    ],
+)
+def test_an_answer_in_doubt_counts_only_once_it_is_settled(problem, reply, reading):
+    assert read_reply(reply, problem) == reading
+
+
+@pytest.mark.parametrize(
+    ("problem", "reply", "reading"),
+    [
+        (FOUR, "The answer is the handbag (B).", "Handbag"),
+        (FOUR, "The answer is the handbag (C).", None),
+        (FOUR, "It is now in the handbag, which is option D.", None),
+        (FOUR, "Answer: C. None of the above", None),
+        (FOUR, "Answer: (C) green_locker", None),
+        (FOUR, "It was in the backpack. The answer, on all that we know, is D.", "Briefcase"),
+        (FOUR, "The answer is B. The second best option is C.", "Handbag"),
+        (FOUR, "It left the backpack. That puts it in:\n\n**C. Tote bag**\n\nDone.", "Tote bag"),
+        (FOUR, "We can rule out:\nA. Backpack\nThe rest is open.", None),
+        (FOUR, "The handbag, answer D.", None),
+        (FOUR, "Two remain:\nA. Backpack\nB. Handbag", None),
+        (ZH, "排除A、B，选C。", "木箱"),
+        (ZH, "选项A有道理，但只有选项D说得通。", "布袋"),
+        (ZH, "答案：B 没有人告诉她。", "竹篮"),
+        (ZH, "答案：竹篮（C）", None),
+        (ZH, "答案：B、木箱", None),
+        (ZH, "A和B都不对，C项最合理。", "木箱"),
+        (ZH, "选项A不成立，选项B也站不住脚。", None),
+        (ZH, "我选B不选A。", "竹篮"),
+        (ZH, "正确选项是D，所以选项A有误。", "布袋"),
+        (ZH, "A项或B项是对的。", None),
+    ],
+)
+def test_labels_and_their_texts(problem, reply, reading):
+    assert read_reply(reply, problem) == reading
+
+
+def test_the_middle_of_a_long_reply_is_read():
+    filler = "Nothing else happens in the kitchen that day. " * 600
+    assert read_reply(f"Answer: B\n{filler}\nFinal answer: A\n{filler}", CHOICE) == "basket"
+    assert read_reply(f"{filler}\nAnswer: no\n{filler}", YES_NO) == "no"
+
+
+@pytest.mark.parametrize(
+    "problem", [CHOICE, replace(NAMES, story="Sara sat. Will came. Sara left.")]
+)
+def test_an_echo_scores_nothing_wherever_it_is_cut_off(problem):
+    prompt = complete_prompt(problem)
+    for end in (len(problem.story) - 6, len(problem.story), len(prompt)):
+        assert read_reply(prompt[:end], problem) is None
+        assert read_reply(f"<|assistant|>{prompt[:end]}<|end|>", problem) is None
+
+
 PIECES = [
     "A",
     "(b)",
@@ -263,6 +447,11 @@ PIECES = [
     "?",
     "答案",
     "so ",
+    "If ",
+    "Wait, ",
+    "Question: ",
+    "<|user|>",
+    "项",
 ]
 
 

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from tom_tasks.core.problem import Problem, Reading
 from tom_tasks.scorers.reading.choice import read_choice
 from tom_tasks.scorers.reading.names import read_names
-from tom_tasks.scorers.reading.prose import own_words, plain
+from tom_tasks.scorers.reading.prose import plain
+from tom_tasks.scorers.reading.turns import own_words
 from tom_tasks.scorers.reading.yes_no import read_yes_no
 from tom_tasks.text.events import speakers
 from tom_tasks.text.thinking import without_thinking
 
-__all__ = ["read_reply"]
+__all__ = ["READER_VERSION", "read_reply"]
+
+READER_VERSION = 2
+"""Rises whenever some reply is read differently, because scores can then move."""
 
 
 def read_reply(reply: str, problem: Problem, names: Sequence[str] = ()) -> Reading:

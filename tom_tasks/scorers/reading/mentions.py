@@ -3,14 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from tom_tasks.core.problem import LETTERS
-from tom_tasks.scorers.reading.prose import plain
+from tom_tasks.scorers.reading.prose import DECLINES, plain
 
 _LETTER = re.compile(
     r"\[\[ ?([A-Za-z]) ?\]\]|[(\[{<] ?([A-Za-z]) ?[)\]}>]|(?<![A-Za-z\d(])([A-Za-z])\)"
-    r"|(?:\b(?i:option|choice|letter)|选项) ?(?!a [a-z])([A-Za-z])(?![A-Za-z\d'])"
+    r"|(?:\b(?i:option|choice|letter) ?|选项 ?|\b(?i:answer) (?=[A-Z](?:[).,]|$)))(?!a [a-z])"
+    r"([A-Za-z])(?![A-Za-z\d'])"
     r"|(?:^|(?<=[:=] )|(?<=:)|(?<=is )|(?<=or )|(?<=and )|(?<=, )|(?<=/)|(?<=be ))"
     r"([a-z])(?=[.:,/]?(?:$| or [a-z]\b| and [a-z]\b)|[.:] |, [a-z]\b|/[a-z]\b)"
     r"|(?<![A-Za-z\d_-])(?<![A-Za-z]['.])([A-Z])(?![A-Za-z\d_]|['.-][A-Za-z]{1,2}\b|-[a-z])",
@@ -21,10 +22,17 @@ _KEPT = re.compile(r"[^\s_,.;:!?、。'-]")
 _ARTICLE = re.compile(r"^(?:the|an?) (?=\w)", re.IGNORECASE)
 _IN_A_WORD = re.compile(r"(?<=[A-Za-z\d])[A-Za-z\d]|(?<=\d\.)\d|(?<=\d)\.\d")
 _WORD_USE = re.compile(r" (?!(?:is|or|and|nor|because|since|as|but|seems|fits)\b)[a-z]")
-_LABELLED = re.compile(r"[.:,)\]\s–—-]{0,4}(?:\(|which is |i\.e\.,? )?(?:in )?(?:the )?", re.I)
+_LABELLED = re.compile(
+    r"(?:选?项)?[.:,、)\]\s–—-]{0,4}(?:\(|which is |i\.e\.,? |即)?(?:in )?(?:the )?", re.I
+)
+_LABEL_FOLLOWS = re.compile(r" ?\(?|,? \(?(?:which is|that is,?|i\.e\.,?) |,?即", re.IGNORECASE)
+_WORDED_LABEL = re.compile(r", (?:option|choice|answer) [A-Z](?:\.|$)", re.MULTILINE)
+_NO_OPTION = re.compile(r"[.:)]? (?:(?P<name>[a-z]+_[a-z])|(?:We |It )?)")
 _CLAUSE_BREAK = re.compile(
-    r"[.;:!?\n。]|,|\b(?:but|so|because|since|and (?:will|would|still|thinks|believes)"
-    r"|therefore)\b|而是|但",
+    r"[.;:!?\n。]|,|\b(?:but|so|because|since|therefore"
+    # A finite verb after "and" starts a new predicate, which an earlier "not" does not reach.
+    r"|and (?:then |thus |\w{2,12}ly )?(?:will|would|still|s?he|they|(?-i:[a-z]{2,12}s)"
+    r"|looked|searched|checked|thought|believed))\b|而是|但|所以|因此",
     re.IGNORECASE,
 )
 _NOT_BEFORE = re.compile(
@@ -41,6 +49,22 @@ _NOT_AFTER = re.compile(
     r"|doesn't fit|does not fit|是?不对|是?错|不正确|不可能|不符合)",
     re.IGNORECASE,
 )
+# Any negated predicate rejects a label, unless another option follows in it, as in 选B不选A.
+_LABEL_NEGATED = re.compile(
+    r"(?:选?项)? ?(?:[也都均则就更并是]|显然|明显|同样|可以|应该?){0,3}"
+    r"(?:[说讲行站靠]?不(?!错|过|仅|但)|错|没有|无法|有误|被?排除)[^,.;。\n]{0,30}"
+)
+_OF_SEVERAL = re.compile(r" are |(?:选?项)?[都均]")
+_AND = re.compile(r",? and |(?:选?项)?[、和与及]")
+_PICKS = re.compile(r"(?:\b(?:is|be|choose|pick|with|so) |: ?|选|答案[是为])$", re.IGNORECASE)
+_NEGATION_REACH = 90
+_JOINER = re.compile(
+    r"(?:选?项)?[\s.,;!?/&、。|)-]*(?:(?:or|and|and/or|或者?|和|还是)\s*)?(?:maybe |perhaps "
+    r"|possibly )?(?:in )?(?:the )?",
+    re.IGNORECASE,
+)
+_SOURCE = re.compile(r"(?:\bfrom|\bout of) (?:the )?$|从$", re.IGNORECASE)
+_LINE_START = re.compile(r"(?:\A|\n)\W{0,3}\Z")
 
 
 @dataclass(slots=True)
@@ -51,6 +75,7 @@ class Mention:
     end: int
     index: int | None
     lettered: bool
+    has_text: bool = True
     rejected: bool = False
 
 
@@ -88,7 +113,10 @@ def _by_text(text: str, choices: tuple[str, ...]) -> list[Mention]:
             start, end = places[at], places[at + len(key) - 1] + 1
             if not (_IN_A_WORD.match(text, start) or _IN_A_WORD.match(text, end)):
                 article = _ARTICLE.match(phrase)
-                if article and text[:start].lower().endswith(article[0].lower()):
+                if (
+                    article
+                    and text[max(0, start - article.end()) : start].lower() == article[0].lower()
+                ):
                     start -= article.end()
                 # "the red box" does not also name "box". Of options that differ only in
                 # punctuation or an article, the longest that is written out exactly wins.
@@ -131,25 +159,90 @@ def find_mentions(text: str, choices: tuple[str, ...]) -> list[Mention]:
         if label and not (label.index != index and text[end] == ","):
             del texts[label.start]
             index, end = (index if label.index == index else None), label.end
+        elif _labels_something_else(text, end):
+            index = None
         texts.pop(found.start(group), None)
-        mentions.append(Mention(found.start(), end, index, True))
+        mentions.append(Mention(found.start(), end, index, True, has_text=end > found.end()))
     mentions = sorted([*mentions, *texts.values()], key=lambda mention: mention.start)
+    mentions = _with_trailing_labels(text, mentions)
     _mark_rejected(text, mentions)
     return mentions
+
+
+def joined(text: str, earlier: Mention, later: Mention) -> bool:
+    """Whether two mentions are offered together, as in "(A) or (B)"."""
+    between = text[earlier.end : later.start]
+    # A new sentence that goes on about another option explains; it does not hedge.
+    goes_on = re.search(r"[.\n]", between) and re.match(r" [a-z]", text[later.end : later.end + 2])
+    return not (later.rejected or goes_on) and _JOINER.fullmatch(between) is not None
+
+
+def is_source(text: str, mention: Mention) -> bool:
+    """Whether the option is only where something was taken from."""
+    return bool(_SOURCE.search(text, max(0, mention.start - len(" out of the ")), mention.start))
+
+
+def starts_line(text: str, mention: Mention) -> bool:
+    """Whether nothing but a bullet comes before the mention on its line."""
+    return bool(_LINE_START.search(text, max(0, mention.start - 4), mention.start))
+
+
+def _labels_something_else(text: str, place: int) -> bool:
+    """Whether a letter is given a text that no option has, as in "H. We cannot tell"."""
+    follows = _NO_OPTION.match(text, place)
+    if follows is None or (text[place] == " " and text[place - 1] != ")"):
+        return False
+    rest = text[follows.end() : follows.end() + _NEGATION_REACH]
+    return bool(follows["name"] or (DECLINES.match(rest) and not rest.startswith("I")))
+
+
+def _with_trailing_labels(text: str, mentions: list[Mention]) -> list[Mention]:
+    """Make one mention of "drawer (option B)"."""
+    joined: list[Mention] = []
+    for mention in mentions:
+        last = joined[-1] if joined else None
+        if last and not last.lettered and mention.lettered and not mention.has_text:
+            gap = _LABEL_FOLLOWS.fullmatch(text, last.end, mention.start)
+            worded = _WORDED_LABEL.match(text, last.end)
+            if worded or (gap and (gap[0].strip() or text[mention.start] in "([")):
+                index = mention.index if mention.index == last.index else None
+                joined[-1] = Mention(last.start, mention.end, index, True)
+                continue
+        joined.append(mention)
+    return joined
 
 
 def _is_gap(text: str) -> bool:
     return _LABELLED.fullmatch(re.sub(r"(?i)\ban? $", "", text)) is not None
 
 
+def _is_picked(text: str, mention: Mention) -> bool:
+    return bool(_PICKS.search(text, max(0, mention.start - len("choose ")), mention.start))
+
+
 def _mark_rejected(text: str, mentions: list[Mention]) -> None:
     previous = None
-    for mention in mentions:
-        between = text[max(previous.end if previous else 0, mention.start - 90) : mention.start]
-        in_list = previous and re.fullmatch(r" (?:or|to|into) (?:in )?(?:the )?", between)
+    for place, mention in enumerate(mentions):
+        reach = max(previous.end if previous else 0, mention.start - _NEGATION_REACH)
+        # A line that ends in a colon runs on into the next.
+        between = re.sub(r":\n+\W{0,2}$", " ", text[reach : mention.start])
+        in_list = previous and re.fullmatch(
+            r" (?:or|to|into) (?:in )?(?:the )?|或者?|[、和]", between
+        )
+        following = mentions[place + 1].start if place + 1 < len(mentions) else len(text) + 1
+        label = mention.lettered and not _is_picked(text, mention)
+        negated = label and _LABEL_NEGATED.match(text, mention.end)
         mention.rejected = bool(
             (previous and in_list and previous.rejected)
             or _NOT_BEFORE.search(_CLAUSE_BREAK.split(between)[-1])
             or _NOT_AFTER.match(text, mention.end)
+            or (negated and negated.end() <= following)
         )
         previous = mention
+    shared = False
+    for later, earlier in pairwise(reversed(mentions)):
+        shared = shared or (later.rejected and bool(_OF_SEVERAL.match(text, later.end)))
+        between = text[earlier.end : later.start]
+        picked = _is_picked(text, earlier)
+        shared = shared and bool(_AND.fullmatch(between) or (between == ", " and not picked))
+        earlier.rejected |= shared

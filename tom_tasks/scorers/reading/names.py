@@ -3,13 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from tom_tasks.scorers.reading.prose import (
-    CONCLUDES,
-    DECLINES,
-    sentences,
-    stated_answers,
-    unfinished,
-)
+from tom_tasks.scorers.reading.prose import CONCLUDES, DECLINES, sentences
+from tom_tasks.scorers.reading.stance import Suppositions, abandoned, muses, unfinished
 
 _LEAVES_OUT = re.compile(
     r"\b(?:not|no|never|neither|nor|cannot|unaware|absent|away|missed|misses|left|gone|excluded?"
@@ -65,18 +60,19 @@ def read_names(
 ) -> tuple[str, ...] | None:
     """The names that the reply lists, or None. "Everyone" means all who are `present`."""
     cast = _Cast([*present, *others], text)
-    for start, end in stated_answers(text):
-        if (names := _listed(text[start:], cast, present)) is not None:
-            return names
+    supposed = Suppositions(text)
+    for _, start, end, limit in supposed.stated_answers():
+        if (names := _listed(text[start:limit], cast, present)) is not None:
+            return None if abandoned(text, start) else names
         if DECLINES.search(text[start:end]):
             return None
     return _listed(text, cast, present)
 
 
 def _listed(text: str, cast: _Cast, present: Sequence[str]) -> tuple[str, ...] | None:
-    lines = [
-        text[start:end] for start, end in sentences(text) if re.search(r"[^\d. ]", text[start:end])
-    ]
+    asserted = Suppositions(text).asserted()
+    lines = [asserted[start:end] for start, end in sentences(asserted)]
+    lines = [line for line in lines if re.search(r"[^\d. ]", line)]
     if not lines:
         return None
     if _NOBODY.match(lines[0]) and not cast.named(lines[0]):
@@ -87,7 +83,7 @@ def _listed(text: str, cast: _Cast, present: Sequence[str]) -> tuple[str, ...] |
     concluding = [i for i, line in enumerate(lines) if CONCLUDES.search(line)]
     if opening and not any(re.search(r"\balso\b|\btoo\b", line) for line in lines[opening:]):
         return tuple(dict.fromkeys(cast.named(" ".join(lines[:opening]))))
-    if unfinished(text) and not concluding:
+    if unfinished(text.rstrip()) and (not concluding or muses(text)):
         return None
     if DECLINES.search(lines[-1]) and not cast.named(" ".join(lines[:-1])):
         return None
@@ -132,15 +128,18 @@ def _clauses(line: str, cast: _Cast) -> list[str]:
     for part in _CLAUSE.split(
         re.sub(r"(?i)\b(?:no one|nobody) (?:but|except|other than)", "only", line)
     ):
-        current = ""
+        current: list[str] = []
+        has_name = has_predicate = False
         for piece in re.split(r"(,? and |, |\()", part):
-            last = list(cast.pattern.finditer(current))[-1:]
-            has_predicate = last and _FILLER.sub("", current[last[0].end() :])
-            if (has_predicate and cast.pattern.match(piece)) or (
-                last and current.endswith("(") and cast.pattern.search(piece)
-            ):
-                clauses.append(current)
-                current = ""
-            current += piece
-        clauses.append(current)
+            names = list(cast.pattern.finditer(piece))
+            in_brackets = has_name and current[-1] == "("
+            if names and (in_brackets or (has_predicate and names[0].start() == 0)):
+                clauses.append("".join(current))
+                current = []
+            if names:
+                has_name, has_predicate = True, False
+            after_names = piece[names[-1].end() :] if names else piece
+            has_predicate |= has_name and bool(_FILLER.sub("", after_names))
+            current.append(piece)
+        clauses.append("".join(current))
     return clauses

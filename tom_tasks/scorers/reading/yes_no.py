@@ -2,13 +2,8 @@
 
 import re
 
-from tom_tasks.scorers.reading.prose import (
-    CONCLUDES,
-    DECLINES,
-    sentences,
-    stated_answers,
-    unfinished,
-)
+from tom_tasks.scorers.reading.prose import CONCLUDES, DECLINES, sentences
+from tom_tasks.scorers.reading.stance import RETRACTS, Suppositions, abandoned, unfinished
 
 _WORDS = {
     "yes": "yes",
@@ -55,22 +50,36 @@ def _opening(text: str) -> str | None:
 
 def read_yes_no(text: str, question: str = "") -> str | None:
     """ "yes", "no", or None."""
-    for start, end in stated_answers(text):
-        if said := _opening(text[start:]):
-            return said
+    supposed = Suppositions(text)
+    for _, start, end, limit in supposed.stated_answers():
+        if said := _opening(text[start:limit]):
+            return _unless_abandoned(said, text, start)
         if DECLINES.search(text[start:end]) or _BOTH.match(text, start):
             return None
+    cut_off, text = unfinished(text), supposed.asserted()
     lines = [text[start:end] for start, end in sentences(text)]
     if not lines or _BOTH.fullmatch(text.strip(" .!")):
         return None
-    closes = _CLOSES.search(lines[-1])
-    last = None if _BOTH.search(lines[-1]) else closes[1].lower() if closes else _opening(lines[-1])
+    last = _closing(lines[-1])
     if first := _opening(text):
         corrected = re.search(r"\b(?:wait|actually|on second thought)\b", text, re.IGNORECASE)
-        return last if last and corrected else first
-    if last or DECLINES.search(lines[-1]) or unfinished(text):
+        return last if last and corrected else _unless_abandoned(first, text, 0)
+    if last or DECLINES.search(lines[-1]) or cut_off:
         return last
     return _knowing(lines, question)
+
+
+def _closing(line: str) -> str | None:
+    closes = _CLOSES.search(line)
+    return None if _BOTH.search(line) else closes[1].lower() if closes else _opening(line)
+
+
+def _unless_abandoned(said: str, text: str, place: int) -> str | None:
+    """The answer given at `place`, or the one with which a reply that takes it back ends."""
+    start, end = sentences(text)[-1]
+    if start > place and RETRACTS.search(text, place) and (last := _closing(text[start:end])):
+        return last
+    return None if abandoned(text, place) else said
 
 
 def _knowing(lines: list[str], question: str) -> str | None:
@@ -80,6 +89,7 @@ def _knowing(lines: list[str], question: str) -> str | None:
     asked = re.match(r"(?:Does|Did|Is|Would) (\w+)", question)
     verdicts = []
     for line in lines:
+        concluding = bool(CONCLUDES.search(line))
         for clause in re.split(r"[,;]| but | and | while | because | since ", line):
             found = _KNOWS.search(clause)
             if (
@@ -91,6 +101,6 @@ def _knowing(lines: list[str], question: str) -> str | None:
             subject = clause[: found.start()]
             if asked and not re.search(rf"\b(?:{asked[1]}|he|she)\b", subject, re.IGNORECASE):
                 continue
-            verdicts.append((bool(CONCLUDES.search(line)), "no" if found["no"] else "yes"))
-    final = [said for concluding, said in verdicts if concluding][-1:] or [s for _, s in verdicts]
+            verdicts.append((concluding, "no" if found["no"] else "yes"))
+    final = [said for concludes, said in verdicts if concludes][-1:] or [s for _, s in verdicts]
     return final[0] if len(set(final)) == 1 else None

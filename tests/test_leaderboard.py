@@ -3,13 +3,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from drive import cli, inspect_log, lm_eval_results
+from drive import ROOT, cli, inspect_log, lm_eval_results
 
-from tom_tasks import TomTasksError
+from tom_tasks import TomTasksError, registry
 from tom_tasks.benchmarks.tomi_extend import ToMiExtend
 from tom_tasks.leaderboard.entry import Entry
 from tom_tasks.leaderboard.verify import make_entry, recompute
 from tom_tasks.reports.load import load_runs
+from tom_tasks.scorers.reading import READER_VERSION
 from tom_tasks.testing import server as loopback
 
 OPTIONS = {"stories": 2}
@@ -58,7 +59,7 @@ def test_both_harnesses_give_equal_entries_without_text_or_keys(made):
     ours, theirs = entry_of(made), entry_of(made, "lm")
     assert all(
         ours[key] == theirs[key]
-        for key in ("metrics", "items", "cost", "benchmark", "method", "seeds")
+        for key in ("metrics", "items", "cost", "benchmark", "method", "reader", "seeds")
     )
     assert 0 < ours["metrics"]["accuracy"] < 1
     assert not any(
@@ -88,6 +89,9 @@ def test_both_harnesses_give_equal_entries_without_text_or_keys(made):
         (lambda e: e["benchmark"].update(data_sha256="0" * 64), "wrong data hash"),
         (lambda e: e["benchmark"].update(version=0), "other benchmark version"),
         (lambda e: e["method"].update(name="upper_bound_gold_perception"), "not a method"),
+        (lambda e: e.update(reader=READER_VERSION + 1), "unknown reader version"),
+        (lambda e: e.pop("reader"), "not an entry"),
+        (lambda e: e.update(format=1), "not an entry"),
         (lambda e: e.update(format=99), "unknown format"),
         (lambda e: e.update(story="Once"), "not an entry"),
     ],
@@ -159,8 +163,70 @@ def test_variants_never_share_a_ranking_and_stale_tables_are_noticed(made):
 
 def test_an_entry_of_an_older_benchmark_version_still_opens_but_apart(made, monkeypatch):
     shutil.copytree(made / "inspect-board", "board")
-    monkeypatch.setattr(ToMiExtend, "version", 2)
+    monkeypatch.setattr(ToMiExtend, "version", ToMiExtend.version + 1)
     cli("leaderboard", "build", "--dir", "board")
-    assert "version 1; superseded, not rechecked" in Path("board/README.md").read_text(
-        encoding="utf-8"
-    )
+    cli("leaderboard", "build", "--dir", "board", "--check")
+    assert "not rechecked" in cli("leaderboard", "verify", "--dir", "board")
+    [table] = tables_of("board")
+    assert "; superseded, not rechecked; outdated, unranked" in table
+
+
+def tables_of(folder):
+    page = Path(folder, "README.md").read_text(encoding="utf-8")
+    return [text for text in page.split("\n## ") if text.startswith("tomi_extend")]
+
+
+def in_format_1(entry):
+    return {key: value for key, value in entry.items() if key != "reader"} | {"format": 1}
+
+
+def test_outdated_entries_stay_but_are_not_ranked(made, monkeypatch):
+    simtom = registry.method_class("simtom")
+    old_method, current = entry_of(made), entry_of(made)
+    monkeypatch.setattr(simtom, "version", simtom.version + 1)
+    current["method"]["version"] = simtom.version
+    saved(current, "board/current.json")
+    saved(old_method, "board/old-method.json")
+    saved(in_format_1(current), "board/old-reader.json")
+    cli("leaderboard", "build", "--dir", "board")
+    cli("leaderboard", "build", "--dir", "board", "--check")
+    ranked, unranked = tables_of("board")
+    assert f"reader version {READER_VERSION}" in ranked
+    assert (ranked.count("| 1 | reader | simtom"), ranked.count("| simtom")) == (1, 1)
+    assert "| rank |" not in unranked
+    said = cli("leaderboard", "verify", "--dir", "board")
+    for reason in (f"simtom version {simtom.version - 1}", "reader version 1"):
+        assert f"| {reason} |" in unranked
+        assert f"verified; outdated ({reason})" in said
+
+
+def test_an_outdated_entry_is_still_checked(made):
+    entry = in_format_1(entry_of(made))
+    entry["metrics"]["accuracy"] = 0.99
+    with pytest.raises(TomTasksError, match="edited score"):
+        cli("leaderboard", "verify", saved(entry))
+
+
+def test_a_log_of_an_older_reader_backs_its_entry_and_gives_a_current_one(
+    made, server, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(loopback, "MODEL", "reader")
+        patch.setattr("tom_tasks.scorers.grading.READER_VERSION", 1)
+        patch.setattr("tom_tasks.scorers.grading.read_reply", lambda *_: None)
+        inspect_log(server, "tomi_extend", "simtom", OPTIONS, epochs=2)
+    [run] = load_runs([Path("logs")])
+    old = saved(in_format_1(make_entry(run).model_dump(mode="json")))
+    assert "logged readings included" in cli("leaderboard", "verify", old, "--log", "logs")
+    with pytest.raises(TomTasksError, match="other run"):
+        cli("leaderboard", "verify", old, "--log", made / "inspect")
+    cli("leaderboard", "add", "logs", "--dir", "inspect-board")
+    added = entry_of(Path())
+    assert (added["reader"], added["items"]) == (READER_VERSION, entry_of(made)["items"])
+
+
+def test_every_published_entry_opens_whole_under_its_own_name():
+    folder = ROOT / "leaderboards" / "entries"
+    for path in folder.rglob("*.json"):
+        entry = Entry.load(path)
+        assert (folder / entry.file_name, entry.to_text()) == (path, path.read_text("utf-8"))

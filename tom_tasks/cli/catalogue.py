@@ -14,6 +14,7 @@ from tom_tasks.core.asking import complete_prompt
 from tom_tasks.core.method import Method
 from tom_tasks.core.options import Options
 from tom_tasks.core.settings import CallOptions
+from tom_tasks.scorers.reading import READER_VERSION
 
 
 def _print_options(cls: type[Options], skip: Mapping[str, object]) -> None:
@@ -43,6 +44,7 @@ def list_all() -> None:
             print(f"  {name} (version {cls.version}): {summary}")
             _print_options(cls, base.model_fields)
         print()
+    print(f"Reply reader (version {READER_VERSION})\n")
     print(
         "Inspect: inspect eval tom_tasks/BENCHMARK --solver METHOD\nlm-eval: lm_eval --tasks "
         "BENCHMARK_METHOD"

@@ -7,11 +7,12 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from tom_tasks.core.run import Run
+from tom_tasks.core.run import Run, merge
 from tom_tasks.errors import TomTasksError
 from tom_tasks.leaderboard import verify as checks
 from tom_tasks.leaderboard.entry import Entry, draft_entry
 from tom_tasks.reports.load import load_runs
+from tom_tasks.scorers.reading import READER_VERSION
 
 app = typer.Typer(help="Add, verify and rank entries.", no_args_is_help=True, rich_markup_mode=None)
 Folder = Annotated[Path, typer.Option("--dir", help="The leaderboard's folder.")]
@@ -52,7 +53,7 @@ def add(
         bool, typer.Option("--replace", help="Overwrite a different entry for the same cell.")
     ] = False,
 ) -> None:
-    """Turn finished runs into entries."""
+    """Turn finished runs into entries, reading their replies with the current reader."""
 
     def store(run: Run) -> str:
         checks.check_eligible(draft_entry(run))
@@ -67,10 +68,8 @@ def add(
         path.write_text(entry.to_text(), encoding="utf-8")
         return f"wrote {path}"
 
-    _each(
-        ((f"{r.model.name}, {r.method.label} on {r.benchmark.label}", r) for r in load_runs(paths)),
-        store,
-    )
+    runs = merge(run.read_again() for run in load_runs(paths))
+    _each(((f"{r.model.name}, {r.method.label} on {r.benchmark.label}", r) for r in runs), store)
 
 
 @app.command()
@@ -90,9 +89,13 @@ def verify(
     def check(path: Path) -> str:
         entry = Entry.load(path)
         if checks.is_superseded(entry):
+            checks.check_eligible(entry)
             return "not rechecked, because its benchmark version is superseded"
         checks.verify(entry, runs)
-        return "verified, replies included" if runs else "verified"
+        logged = "replies" if entry.reader == READER_VERSION else "logged readings"
+        verdict = f"verified, {logged} included" if runs else "verified"
+        old = checks.outdated(entry)
+        return f"{verdict}; outdated ({', '.join(old)})" if old else verdict
 
     _each(((file, file) for file in files), check)
 
@@ -113,13 +116,15 @@ def build(
 
     def admit(path: Path) -> str:
         entry = Entry.load(path)
-        if not checks.is_superseded(entry):
+        if checks.is_superseded(entry):
+            checks.check_eligible(entry)
+        else:
             checks.verify(entry)
         if entries.setdefault(entry.file_name, entry) is not entry:
             raise TomTasksError(
                 "repeated entry: another file has the same model, benchmark and method."
             )
-        return "ranked"
+        return "outdated, so listed unranked" if checks.outdated(entry) else "ranked"
 
     _each(((file, file) for file in _entry_files([folder])), admit)
     for name, text in build_files(list(entries.values())).items():

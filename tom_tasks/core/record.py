@@ -12,9 +12,13 @@ from tom_tasks.benchmarks.base import Benchmark, Data, Origin
 from tom_tasks.core.method import Method
 from tom_tasks.core.problem import digest
 from tom_tasks.errors import TomTasksError
+from tom_tasks.scorers.reading import READER_VERSION
 
-RUN_FORMAT = 1
-"""The version of what is stored in harness logs: these records, items and rows."""
+RUN_FORMAT = 2
+"""The version of what is stored in harness logs: these records, items and rows.
+
+Format 1 lacks only the reader's version, which was 1.
+"""
 
 _SETTINGS = (
     "temperature",
@@ -137,13 +141,19 @@ def stamp(benchmark: BenchmarkRecord) -> dict[str, Any]:
         "format": RUN_FORMAT,
         "package": version("tom-tasks"),
         "benchmark": benchmark.model_dump(),
+        "reader": READER_VERSION,
     }
+
+
+def stamped_reader(stored: Mapping[str, Any]) -> int:
+    """The version of the reader with which a logged run began."""
+    return int(stored.get("reader", 1))
 
 
 def check_format(stored: Mapping[str, Any], where: object) -> None:
     """Refuse a log from a later release, which this one could misread."""
-    if stored.get("format") != RUN_FORMAT:
+    if stored.get("format") not in range(1, RUN_FORMAT + 1):
         raise TomTasksError(
-            f"{where} has format {stored.get('format')!r}, and this release reads {RUN_FORMAT}. "
-            "Upgrade tom-tasks."
+            f"{where} has format {stored.get('format')!r}, and this release reads up to "
+            f"{RUN_FORMAT}. Upgrade tom-tasks."
         )

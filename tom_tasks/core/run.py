@@ -1,7 +1,7 @@
 """A finished run of one model, benchmark and method, as reports and the leaderboard read it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -10,6 +10,8 @@ from tom_tasks.core.calls import Reply
 from tom_tasks.core.problem import Item
 from tom_tasks.core.record import BenchmarkRecord, MethodRecord, ModelRecord
 from tom_tasks.registry import get_benchmark
+from tom_tasks.scorers.grading import grade
+from tom_tasks.scorers.reading import READER_VERSION
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.summary import summarise
 
@@ -33,6 +35,8 @@ class Run:
     items: dict[str, Item] = field(default_factory=dict)
     logged_metrics: dict[str, float] = field(default_factory=dict)
     """All there is of an lm-eval run made without --log_samples."""
+    reader: int = READER_VERSION
+    """The version of the reader behind the rows and metrics."""
 
     @cached_property
     def scorer(self) -> Benchmark:
@@ -59,6 +63,16 @@ class Run:
         """Whether the model, by its own name or its server's word, is a stand-in."""
         return any(map(is_mock, {self.model.name, *(r.model for r in self.replies.values())}))
 
+    def read_again(self) -> "Run":
+        """The run as this release's reader reads its replies."""
+        rows = {
+            (id_, seed): grade(
+                self.scorer, self.items[id_], seed, self.replies[id_, seed], row.trace
+            )
+            for (id_, seed), row in self.rows.items()
+        }
+        return replace(self, rows=rows, reader=READER_VERSION) if rows else self
+
 
 def is_mock(model: str) -> bool:
     """Whether a model's name marks it as a stand-in."""
@@ -66,14 +80,27 @@ def is_mock(model: str) -> bool:
     return any(mark in words for mark in _MOCKS) or model.startswith("none/")
 
 
-def merge(runs: Iterable[Run]) -> list[Run]:
-    """Join the shards, seeds and retries of each cell. The later of two rows counts."""
-    cells: dict[str, Run] = {}
-    for run in sorted(runs, key=lambda run: run.created):
-        key = repr((run.harness, run.model, run.benchmark, run.method))
-        cell = cells.setdefault(
-            key, Run(run.harness, run.model, run.benchmark, run.method, run.created)
+def _by_reader(run: Run) -> list[Run]:
+    """The run's rows by who read them. A log can be scored again, or resumed after an upgrade."""
+    readers = sorted({row.reader for row in run.rows.values()}) or [run.reader]
+    return [
+        replace(
+            run, reader=reader, rows={at: r for at, r in run.rows.items() if r.reader == reader}
         )
+        for reader in readers
+    ]
+
+
+def merge(runs: Iterable[Run]) -> list[Run]:
+    """Join the shards, seeds and retries of each cell. The later of two rows counts.
+
+    Rows that different versions of the reader gave are never joined.
+    """
+    cells: dict[str, Run] = {}
+    parts = [part for run in runs for part in _by_reader(run)]
+    for run in sorted(parts, key=lambda run: run.created):
+        key = repr((run.harness, run.model, run.benchmark, run.method, run.reader))
+        cell = cells.setdefault(key, replace(run, rows={}, replies={}, items={}))
         cell.created, cell.logged_metrics = run.created, run.logged_metrics
         cell.items |= run.items
         for at, row in run.rows.items():

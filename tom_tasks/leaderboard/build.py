@@ -7,35 +7,41 @@ from pathlib import Path
 
 from tom_tasks import registry
 from tom_tasks.leaderboard.entry import Entry
-from tom_tasks.leaderboard.verify import is_superseded
+from tom_tasks.leaderboard.verify import is_superseded, outdated
 from tom_tasks.reports.layouts import figure, heading
 from tom_tasks.reports.pages import render
 from tom_tasks.reports.table import Cell, Figure, Table, to_markdown
+from tom_tasks.scorers.reading import READER_VERSION
 
 INTRODUCTION = (
     "Ranked scores are recomputed from each entry's readings and the pinned data. That proves the "
     "arithmetic and that no item is missing. It cannot prove which model wrote the replies, "
     "or that "
-    "the model never saw the answers. Splits, versions and prompt variants are ranked apart."
+    "the model never saw the answers. Splits and prompt variants are ranked apart. Entries "
+    "made with an earlier version of the benchmark, the method or the reply reader are not ranked."
+)
+_OUTDATED = (
+    "Each was made with the earlier versions named beside it, so its score cannot be compared "
+    "with a ranked one."
 )
 _PUBLISHED = Path(__file__).with_name("published")
 _SOURCES = {"timetom": "TimeToM (Tables 5 and 6)", "ssetom": "SSEToM (Table 1)"}
 
 
-def _ranking(entry: Entry, newest: dict[str, int]) -> str:
-    """Entries share a ranking only if this title is the same for them."""
+def _title(entry: Entry, *, is_outdated: bool) -> str:
+    """Entries share a table only if this title is the same for them."""
     method, system = entry.method, entry.model.settings.get("system_message")
     parts = [f"{entry.benchmark.label}, version {entry.benchmark.version}"]
     parts += ["superseded, not rechecked"] if is_superseded(entry) else []
-    parts += (
-        [f"{method.name} version {method.version}"] if method.version < newest[method.name] else []
-    )
+    parts += ["outdated, unranked" if is_outdated else f"reader version {READER_VERSION}"]
     parts += [f"prompts {method.prompts}"] if method.prompts else []
     parts += [f"system message {system}"] if system else []
     return "; ".join(parts)
 
 
-def _ranked(title: str, entries: Sequence[Entry]) -> Table:
+def _table(title: str, entries: Sequence[Entry], newest: dict[str, int]) -> Table:
+    """A ranking, or for outdated entries a list by name that says what is outdated."""
+    ranked = not outdated(entries[0], newest[entries[0].method.name])
     headline = registry.benchmark_class(entries[0].benchmark.name).headline
     names = [name for name in headline if any(name in e.metrics for e in entries)] or ["accuracy"]
 
@@ -44,7 +50,8 @@ def _ranked(title: str, entries: Sequence[Entry]) -> Table:
 
     rows: list[list[Cell]] = []
     for entry in sorted(
-        entries, key=lambda e: (-score(e), e.model.name, e.method.label, e.harness)
+        entries,
+        key=lambda e: (-score(e) * ranked, e.model.name, e.method.label, e.harness, e.file_name),
     ):
         metrics, asked = entry.metrics, len(entry.items) * len(entry.seeds)
         shares = (f"{names[0]}_stderr", "unreadable_rate", "fallback_rate")
@@ -52,9 +59,10 @@ def _ranked(title: str, entries: Sequence[Entry]) -> Table:
             f"{name}={value}" for name, value in sorted(entry.model.settings.items())
         )
         provider, _, model = entry.model.name.rpartition("/")
+        rank = 1 + sum(score(other) > score(entry) for other in entries)
         rows.append(
             [
-                1 + sum(score(other) > score(entry) for other in entries),
+                rank if ranked else ", ".join(outdated(entry, newest[entry.method.name])),
                 model + (f" @{entry.model.revision[:8]}" if entry.model.revision else ""),
                 entry.method.label,
                 len(entry.seeds),
@@ -66,7 +74,7 @@ def _ranked(title: str, entries: Sequence[Entry]) -> Table:
             ]
         )
     header = [
-        "rank",
+        "rank" if ranked else "outdated",
         "model",
         "method",
         "seeds",
@@ -83,7 +91,9 @@ def _ranked(title: str, entries: Sequence[Entry]) -> Table:
         "Percent: mean ± standard deviation over seeds. The standard error is that of "
         f"{heading(names[0])}, clustered by story."
     )
-    return Table(title, header, rows, " ".join([explained, *notes]))
+    return Table(
+        title, header, rows, " ".join([*([] if ranked else [_OUTDATED]), explained, *notes])
+    )
 
 
 def _published(path: Path) -> Table:
@@ -103,16 +113,18 @@ def _published(path: Path) -> Table:
 
 
 def sections(entries: Sequence[Entry]) -> dict[str, list[Table]]:
-    """For each benchmark, its rankings and then what the papers report."""
-    newest = {name: cls.version for name, cls in registry.methods().items()}
+    """For each benchmark, its rankings, its outdated entries, and then what the papers report."""
+    newest: dict[str, int] = {}
     for entry in entries:
         newest[entry.method.name] = max(entry.method.version, newest.get(entry.method.name, 0))
-    rankings = defaultdict(list)
+    groups = defaultdict(list)
     for entry in entries:
-        rankings[entry.benchmark.name, _ranking(entry, newest)].append(entry)
+        is_outdated = bool(outdated(entry, newest[entry.method.name]))
+        title = _title(entry, is_outdated=is_outdated)
+        groups[entry.benchmark.name, is_outdated, title].append(entry)
     tables: dict[str, list[Table]] = {name: [] for name in registry.benchmarks()}
-    for (benchmark, title), ranked in sorted(rankings.items()):
-        tables[benchmark].append(_ranked(title, ranked))
+    for (benchmark, _, title), group in sorted(groups.items()):
+        tables[benchmark].append(_table(title, group, newest))
     for path in sorted(_PUBLISHED.glob("*.csv")):
         tables[path.stem.partition("-")[0]].append(_published(path))
     return {name: found for name, found in tables.items() if found}

@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, StrictBool, StrictInt, ValidationError
+from pydantic import Field, StrictBool, StrictInt, ValidationError, model_validator
 
 from tom_tasks.core.calls import Fault
 from tom_tasks.core.problem import Item, Reading, digest
@@ -16,7 +16,8 @@ from tom_tasks.scorers.summary import spent
 from tom_tasks.text.files import parse_json, read_text
 from tom_tasks.text.labels import slug
 
-ENTRY_FORMAT = 1
+ENTRY_FORMAT = 2
+"""Format 1 lacks only `reader`, which was 1."""
 
 
 class FreeVerdict(Record):
@@ -50,13 +51,14 @@ class Cost(Record):
 class Entry(Record):
     """One model, benchmark and method."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     date: str = Field(pattern=r"^\d{4}-\d\d-\d\d$")
     harness: Harness
     model: ModelRecord
     served_as: list[str]
     benchmark: BenchmarkRecord
     method: MethodRecord
+    reader: StrictInt = 1
     seeds: list[int] = Field(min_length=1)
     cost: Cost
     sees_truncation: bool
@@ -64,18 +66,24 @@ class Entry(Record):
     metrics: dict[str, float]
     items: list[EntryItem]
 
+    @model_validator(mode="after")
+    def _names_its_reader(self) -> Self:
+        if ("reader" in self.model_fields_set) != (self.format > 1):
+            raise ValueError("`reader` belongs in every entry from format 2 on, and in no other")
+        return self
+
     @property
     def file_name(self) -> str:
         """Where it goes under `entries/`. The same cell always gets the same name."""
         model = slug(self.model.name.rpartition("/")[2])[:60]
-        identity = digest(self.harness, self.model, self.benchmark, self.method)[:8]
+        reader = [self.reader] if self.reader > 1 else []  # Entries of format 1 keep their names.
+        identity = digest(self.harness, self.model, self.benchmark, self.method, *reader)[:8]
         return f"{slug(self.benchmark.name)}/{model}-{slug(self.method.name)}-{identity}.json"
 
     def to_text(self) -> str:
         """JSON with an item to a line, so that a change to one is a change to one line."""
-        head = json.dumps(
-            self.model_dump(mode="json", exclude={"items"}), indent=1, ensure_ascii=False
-        )
+        apart = {"items"} if self.format > 1 else {"items", "reader"}
+        head = json.dumps(self.model_dump(mode="json", exclude=apart), indent=1, ensure_ascii=False)
         lines = ",\n".join(
             f"  {item.model_dump_json(exclude_defaults=True)}" for item in self.items
         )
@@ -85,10 +93,10 @@ class Entry(Record):
     def load(path: Path) -> "Entry":
         """The entry in a file."""
         stored = parse_json(read_text(path), str(path))
-        if isinstance(stored, dict) and stored.get("format") != ENTRY_FORMAT:
+        if isinstance(stored, dict) and stored.get("format") not in range(1, ENTRY_FORMAT + 1):
             raise TomTasksError(
                 f"unknown format: it has {stored.get('format')!r}, and this release reads "
-                f"{ENTRY_FORMAT}. Upgrade tom-tasks."
+                f"up to {ENTRY_FORMAT}. Upgrade tom-tasks."
             )
         try:
             return Entry.model_validate(stored)
@@ -155,7 +163,7 @@ def draft_entry(run: Run, note: str = "", revision: str | None = None) -> Entry:
             )
         )
     return Entry(
-        format=1,
+        format=2,
         date=run.created[:10],
         harness=run.harness,
         model=run.model.model_copy(update={"revision": revision or run.model.revision}),
@@ -164,6 +172,7 @@ def draft_entry(run: Run, note: str = "", revision: str | None = None) -> Entry:
         ),
         benchmark=run.benchmark,
         method=run.method,
+        reader=run.reader,
         seeds=run.seeds,
         cost=Cost(**spent(run.rows.values())._asdict()),
         sees_truncation="truncated_rate" in run.metrics,

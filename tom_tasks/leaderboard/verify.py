@@ -8,10 +8,10 @@ from dataclasses import replace
 from tom_tasks import registry
 from tom_tasks.benchmarks.base import Benchmark
 from tom_tasks.core.problem import Item
-from tom_tasks.core.run import Run, is_mock
+from tom_tasks.core.run import Run, is_mock, merge
 from tom_tasks.errors import TomTasksError
 from tom_tasks.leaderboard.entry import Entry, EntryItem, FreeVerdict, decode, draft_entry
-from tom_tasks.scorers.grading import grade
+from tom_tasks.scorers.reading import READER_VERSION
 from tom_tasks.scorers.rows import Row, Trace, cluster_of
 from tom_tasks.scorers.summary import summarise
 from tom_tasks.solvers.upper_bound import UpperBound
@@ -26,7 +26,7 @@ def make_entry(run: Run, note: str = "", revision: str | None = None) -> Entry:
 
 
 def verify(entry: Entry, runs: Sequence[Run] | None = None) -> None:
-    """Refuse an entry that is not what it claims. Given its runs, read the replies again too."""
+    """Refuse an entry that is not what it claims. Given its runs, check against them too."""
     check_eligible(entry)
     expected = recompute(entry)
     for name in (*expected, *entry.metrics):
@@ -44,6 +44,21 @@ def is_superseded(entry: Entry) -> bool:
     return 1 <= entry.benchmark.version < registry.benchmark_class(entry.benchmark.name).version
 
 
+def outdated(entry: Entry, newest_method: int | None = None) -> list[str]:
+    """Each version that the entry was made with and that has been raised since.
+
+    `newest_method` is for a plugin's method, whose current version the registry may not know.
+    """
+    known = registry.methods().get(entry.method.name)
+    newest = known.version if known else newest_method or entry.method.version
+    versions = (
+        ("benchmark", entry.benchmark.version, is_superseded(entry)),
+        (entry.method.name, entry.method.version, entry.method.version < newest),
+        ("reader", entry.reader, entry.reader < READER_VERSION),
+    )
+    return [f"{name} version {version}" for name, version, is_old in versions if is_old]
+
+
 def check_eligible(entry: Entry) -> None:
     """Refuse what has no place on a leaderboard, whatever its figures."""
     if mock := next(filter(is_mock, (entry.model.name, *entry.served_as)), None):
@@ -59,6 +74,10 @@ def check_eligible(entry: Entry) -> None:
     if method.version < 1 or (known and method.version > known.version):
         raise TomTasksError(
             f"unknown method version: {method.name} has no version {method.version} in tom-tasks."
+        )
+    if not 1 <= entry.reader <= READER_VERSION:
+        raise TomTasksError(
+            f"unknown reader version: it has {entry.reader}, and this release has {READER_VERSION}."
         )
     if entry.seeds != list(range(1, len(entry.seeds) + 1)):
         raise TomTasksError(f"picked seeds: they must run from 1 without gaps, not {entry.seeds}.")
@@ -143,27 +162,24 @@ def recompute(entry: Entry) -> dict[str, float]:
 
 
 def _check_against_log(entry: Entry, runs: Sequence[Run]) -> None:
+    """Compare with the replies. An older reader is gone, so its logged readings stand in."""
     wanted = (entry.harness, entry.model.name, entry.model.settings, entry.benchmark, entry.method)
-    run = next(
-        (
-            r
-            for r in runs
-            if (r.harness, r.model.name, r.model.settings, r.benchmark, r.method) == wanted
-        ),
-        None,
-    )
+    alike = [
+        run
+        for run in runs
+        if (run.harness, run.model.name, run.model.settings, run.benchmark, run.method) == wanted
+    ]
+    if alike:
+        items = _pinned_items(entry, alike[0].scorer)
+        alike = [replace(run, items=items) for run in alike]
+    if entry.reader == READER_VERSION:
+        alike = merge(run.read_again() for run in alike)
+    run = next((run for run in alike if run.reader == entry.reader or not run.rows), None)
     if run is None:
         raise TomTasksError(
-            "other run: the logs hold none with this model, settings, benchmark and method."
+            "other run: the logs hold none with this model, settings, benchmark, method and reader."
         )
-    items = _pinned_items(entry, run.scorer)
-    reread = {
-        (item_id, seed): grade(
-            run.scorer, items[item_id], seed, run.replies[item_id, seed], row.trace
-        )
-        for (item_id, seed), row in run.rows.items()
-    }
-    original = draft_entry(replace(run, rows=reread, items=items))
+    original = draft_entry(run)
     check_eligible(original)
     logged = {item.id: item for item in original.items}
     for item in entry.items:

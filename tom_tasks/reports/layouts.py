@@ -1,5 +1,6 @@
 """The tables of a report, and its warnings."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from tom_tasks.benchmarks.slices import CELLS
 from tom_tasks.core.run import Run
 from tom_tasks.reports.compare import difference
 from tom_tasks.reports.table import Cell, Figure, Table
+from tom_tasks.scorers.reading import READER_VERSION
 from tom_tasks.scorers.summary import spent
 
 _HIGH = 0.05
@@ -79,7 +81,11 @@ def name_runs(runs: Sequence[Run]) -> list[Line]:
     benchmarks = _distinct(
         _benchmark_names(runs),
         [
-            {"version": run.benchmark.version, "sha256": run.benchmark.data_sha256[:8]}
+            {
+                "version": run.benchmark.version,
+                "sha256": run.benchmark.data_sha256[:8],
+                "reader": run.reader,
+            }
             for run in runs
         ],
     )
@@ -129,8 +135,10 @@ def _scores(benchmark: str, lines: Sequence[Line]) -> Table:
         ]
         for x in lines
     ]
+    # A name that tells versions apart must stay, even where the full label is longer.
+    tells_apart = re.search(r"\b(?:version|sha256|reader)=", benchmark)
     return Table(
-        max(benchmark, lines[0].run.benchmark.label, key=len),
+        benchmark if tells_apart else max(benchmark, lines[0].run.benchmark.label, key=len),
         ["model", "method", "seeds", *map(heading, names)],
         rows,
         "Percent: mean ± sample standard deviation over seeds.",
@@ -267,6 +275,8 @@ def _concerns(run: Run) -> Iterator[str]:
         yield "it was run without --log_samples, so it has no intervals, totals or items"
     elif not run.is_complete:
         yield f"it covers {len(run.rows)} of {run.benchmark.items * len(run.seeds)} items"
+    if run.reader != READER_VERSION:
+        yield f"its replies were read by reader version {run.reader}, and this is {READER_VERSION}"
     if errors := metrics.get("error_rate"):
         yield f"{errors:.1%} of items failed with an error and count as wrong"
     for name, meaning in _FAULTS.items():

@@ -5,7 +5,7 @@ from tom_tasks.core.calls import Reply
 from tom_tasks.core.episode import cleaned
 from tom_tasks.core.problem import Item
 from tom_tasks.scorers.perception import compare_views
-from tom_tasks.scorers.reading import read_reply
+from tom_tasks.scorers.reading import READER_VERSION, read_reply
 from tom_tasks.scorers.rows import Row, Trace, cluster_of
 
 
@@ -34,4 +34,5 @@ def grade(
         official=official,
         trace=trace,
         perception=compare_views(item, trace.views) if trace and trace.views is not None else None,
+        reader=READER_VERSION,
     )

@@ -83,6 +83,8 @@ class Row:
     """The reading and verdict of the benchmark authors' own rule."""
     trace: Trace | None = None
     perception: Perception | None = None
+    reader: int = 1
+    """The version of the reader that gave `reading`. Rows of run format 1 name none."""
 
     def to_json(self) -> dict[str, Any]:
         """The row as harness logs store it."""

@@ -23,6 +23,7 @@ from tom_tasks.harnesses.inspect.internals import PrerequisiteError
 from tom_tasks.harnesses.inspect.solver import PERCEPTION_ROLE
 from tom_tasks.harnesses.inspect.task import OPEN_SAMPLES
 from tom_tasks.runner.plan import Cell, Plan, vllm_server
+from tom_tasks.scorers.reading import READER_VERSION
 
 _RETRIES = 10
 _SAMPLES_PER_CONNECTION = 16
@@ -60,8 +61,11 @@ def _task(plan: Plan, cell: Cell, number: int) -> Task:
     task = TASKS[cell.benchmark.name](
         **cell.benchmark.changed(), **plan.call_options.changed(), **shard
     )
-    # An eval set knows files by name alone. This makes it run again when their content changes.
-    content = digest(BenchmarkRecord.of(cell.benchmark, cell.data), MethodRecord.of(cell.method))
+    # An eval set knows files by name alone. This makes it run again when their content changes,
+    # or when the reader does.
+    content = digest(
+        BenchmarkRecord.of(cell.benchmark, cell.data), MethodRecord.of(cell.method), READER_VERSION
+    )
     solver = SOLVERS[cell.method.name](**cell.method.changed())
     return task_with(task, solver=solver, version=f"{task.version}+{content[:8]}")
 

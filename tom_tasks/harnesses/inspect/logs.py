@@ -34,7 +34,9 @@ def read_run(path: Path) -> Run | None:
             "Passing over %s, which is cut off or damaged: %s", path, error
         )
         return None
-    scored = [each for each in log.samples or [] if _row(each)]
+    samples = log.samples or []
+    rows = [_row(each) for each in samples]
+    scored = [each for each, row in zip(samples, rows, strict=True) if row]
     if not scored:
         return None
     record = sample.SampleRecord.of(scored[0].metadata)
@@ -50,12 +52,23 @@ def read_run(path: Path) -> Run | None:
         BenchmarkRecord(**stored["benchmark"]),
         _method(log, record.method),
         log.eval.created,
+        # Not the stamp's version, because `inspect score` gives new rows and keeps the stamp.
+        reader=max(row.reader for row in rows if row),
     )
-    for each in log.samples or []:
+    for each, stored_row in zip(samples, rows, strict=True):
         item = run.items[str(each.id)] = Item.from_json(each.metadata["item"])
-        row, seed = _row(each), record.seed(each.epoch)
+        row, seed = stored_row, record.seed(each.epoch)
         if row is None and each.error and log.status == "success":
-            row = Row(item.id, seed, cluster_of(item), item.labels, None, False, "error")
+            row = Row(
+                item.id,
+                seed,
+                cluster_of(item),
+                item.labels,
+                None,
+                False,
+                "error",
+                reader=run.reader,
+            )
         if row:
             run.rows[row.id, row.seed] = row
             run.replies[row.id, row.seed] = Reply(

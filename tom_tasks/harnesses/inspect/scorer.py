@@ -1,5 +1,6 @@
 """The Inspect scorer and metric. They need only the log, so `inspect score` can run them again."""
 
+import logging
 from typing import Any
 
 from inspect_ai.scorer import (
@@ -53,6 +54,12 @@ def tom_metrics() -> Metric:
         if not stored:
             return {}
         benchmark = get_benchmark(stored[0]["benchmark"], **stored[0]["options"])
-        return summarise(benchmark, (Row.from_json(metadata["row"]) for metadata in stored))
+        rows = [Row.from_json(metadata["row"]) for metadata in stored]
+        if len({row.reader for row in rows}) > 1:
+            logging.getLogger(__name__).warning(
+                "These metrics mix rows from different versions of the reply reader. To read them "
+                "all again: inspect score LOG --action overwrite"
+            )
+        return summarise(benchmark, rows)
 
     return compute

@@ -7,7 +7,13 @@ from pathlib import Path
 
 from tom_tasks.core.calls import Reply
 from tom_tasks.core.problem import Item
-from tom_tasks.core.record import BenchmarkRecord, MethodRecord, ModelRecord, check_format
+from tom_tasks.core.record import (
+    BenchmarkRecord,
+    MethodRecord,
+    ModelRecord,
+    check_format,
+    stamped_reader,
+)
 from tom_tasks.core.run import Run
 from tom_tasks.scorers.rows import Row
 from tom_tasks.text.files import parse_json
@@ -28,6 +34,7 @@ def read_runs(path: Path) -> Iterator[Run]:
             BenchmarkRecord(**stored["benchmark"]),
             MethodRecord(**stored["method"]),
             created,
+            reader=stamped_reader(stored),
         )
         logged = {
             name.removesuffix(",none"): x

@@ -32,6 +32,7 @@ from tom_tasks.harnesses.lm_eval.batched import Batched
 from tom_tasks.harnesses.lm_eval.frames import Evaluation, running_evaluation
 from tom_tasks.harnesses.lm_eval.index import pairs
 from tom_tasks.scorers.grading import grade
+from tom_tasks.scorers.reading import READER_VERSION
 from tom_tasks.scorers.rows import Row, Trace
 from tom_tasks.scorers.summary import summarise
 
@@ -93,7 +94,7 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
         self._metrics: dict[str, float] = {}
         self._stamp = stamp(BenchmarkRecord.of(self._benchmark, data))
         self._stamp["method"] = MethodRecord.of(self._method).model_dump()
-        version = f"{self._benchmark.version}.{self._method.version}"
+        version = f"{self._benchmark.version}.{self._method.version}.{READER_VERSION}"
         super().__init__(
             config={
                 "task": config["task"],

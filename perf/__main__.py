@@ -8,7 +8,7 @@ import typer
 from perf import timing, tokens
 from tom_tasks.reports.table import Table, to_markdown
 
-PARTS = ("tokens", "saturation", "overhead", "scaling")
+PARTS = ("tokens", "cache", "saturation", "overhead", "scaling")
 METHODS = "timetom,ssetom,simtom,perceptom,vanilla"
 
 
@@ -24,6 +24,7 @@ def main(
     """Measure what the multi-stage methods cost."""
     measure: dict[str, Callable[[], Table]] = {
         "tokens": tokens.table,
+        "cache": tokens.cache_table,
         "saturation": lambda: timing.saturation(latency),
         "overhead": lambda: timing.overhead(methods.split(","), repeats),
         "scaling": lambda: timing.scaling(repeats),

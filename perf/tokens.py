@@ -1,8 +1,9 @@
 """Tokens read and written by each form of each method, with the ideal reader as the model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 
 from tokenizers import Tokenizer
 
@@ -13,6 +14,7 @@ from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.offline import play
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_METHODS = ("timetom", "ssetom", "perceptom", "simtom")
 _FORMS = {"baseline": {"share": False}, "shared": {}, "lean": {"lean": True}}
 
 
@@ -22,6 +24,7 @@ class _Use:
     read: int = 0
     written: int = 0
     right: int = 0
+    prompts: set[str] = field(default_factory=set)
     readings: dict[str, object] = field(default_factory=dict)
 
 
@@ -31,6 +34,7 @@ def _use(benchmark: Benchmark, method: Method, count: Callable[[str], int]) -> _
     def model(prompt: str) -> str:
         reply = ideal_reader(prompt)
         use.calls += 1
+        use.prompts.add(prompt)
         use.read += count(prompt)
         use.written += count(reply)
         return reply
@@ -42,13 +46,36 @@ def _use(benchmark: Benchmark, method: Method, count: Callable[[str], int]) -> _
     return use
 
 
+def uncached(prompts: Iterable[Sequence[int]]) -> int:
+    """The tokens that a server with a perfect prefix cache reads: each distinct prefix once."""
+    total = 0
+    for before, prompt in pairwise([(), *sorted(map(tuple, prompts))]):
+        pairs = enumerate(zip(before, prompt, strict=False))
+        total += len(prompt) - next((place for place, (a, b) in pairs if a != b), len(before))
+    return total
+
+
+def cache_table() -> Table:
+    """What each method reads of the FANToM subset past a perfect prefix cache, against vanilla."""
+    tokenizer = Tokenizer.from_pretrained(TOKENIZER)
+    benchmark = get_benchmark("fantom", subset=True)
+    read: dict[str, int] = {}
+    for name in ("vanilla", *(f"{name}_lean" for name in _METHODS), *_METHODS):
+        prompts = list(_use(benchmark, get_method(name), len).prompts)
+        read[name] = uncached(each.ids for each in tokenizer.encode_batch(prompts))
+    rows: list[list[Cell]] = [
+        [name, tokens, f"{tokens / read['vanilla']:.2f}×"] for name, tokens in read.items()
+    ]
+    return Table("Past a perfect prefix cache", ["method", "input", "÷ vanilla"], rows)
+
+
 def table() -> Table:
     """Each form against the same method with sharing off."""
     tokenizer = Tokenizer.from_pretrained(TOKENIZER)
     count = cache(lambda text: len(tokenizer.encode(text).ids))
     rows: list[list[Cell]] = []
     for benchmark in (get_benchmark("fantom", subset=True), get_benchmark("tomi")):
-        for name in ("timetom", "ssetom", "perceptom", "simtom"):
+        for name in _METHODS:
             uses = {
                 form: _use(benchmark, get_method(name, **options), count)
                 for form, options in _FORMS.items()
@@ -57,6 +84,7 @@ def table() -> Table:
             for form, use in uses.items():
                 same = "yes" if use.readings == base.readings else "no"
                 fewer = (f"{base.read / use.read:.1f}×", f"{base.written / use.written:.1f}×")
+                together = (base.read + base.written) / (use.read + use.written)
                 rows.append(
                     [
                         benchmark.name,
@@ -67,6 +95,7 @@ def table() -> Table:
                         fewer[0],
                         use.written,
                         fewer[1],
+                        f"{together:.1f}×",
                         same,
                         Figure(use.right / len(use.readings)),
                     ]
@@ -80,6 +109,7 @@ def table() -> Table:
         "fewer",
         "generated",
         "fewer",
+        "fewer in all",
         "same answers",
         "mock's accuracy",
     ]

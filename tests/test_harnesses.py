@@ -66,7 +66,7 @@ print(sorted({name.partition(".")[0] for name in sys.modules} & {"inspect_ai", "
 
 def test_no_method_imports_the_tracker():
     sources = [
-        path.read_text(encoding="utf-8") for path in (ROOT / "tom_tasks/solvers").glob("*.py")
+        path.read_text(encoding="utf-8") for path in (ROOT / "tom_tasks/solvers").rglob("*.py")
     ]
     assert len(sources) > 6
     assert not any(

@@ -92,7 +92,7 @@ class VLLM(Local):
         self.params += sampling_params
 
 
-@pytest.mark.parametrize(("omit", "expected"), [([], {("events",)}), (["schema"], set())])
+@pytest.mark.parametrize(("omit", "expected"), [([], True), (["schema"], False)])
 def test_in_process_vllm_gets_seeds_and_schemas_also_through_the_cache(monkeypatch, omit, expected):
     module = SimpleNamespace(StructuredOutputsParams=SimpleNamespace)
     monkeypatch.setitem(sys.modules, "vllm.sampling_params", module)
@@ -101,7 +101,7 @@ def test_in_process_vllm_gets_seeds_and_schemas_also_through_the_cache(monkeypat
     metadata = {"data": "sample", "omit": omit}
     metrics = locally(model, "tomi_timetom_lean", metadata=metadata, use_cache="cache")
     schemas = [json.loads(p.structured_outputs.json) for p in model.params if p.structured_outputs]
-    assert {tuple(schema["required"]) for schema in schemas} == expected
+    assert any("stays" in schema["required"] for schema in schemas) == bool(schemas) == expected
     assert ({p.seed for p in model.params}, metrics["accuracy"]) == ({1}, 1)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from drive import BENCHMARKS, LEAN, METHODS, STAGED, cli
+from drive import BENCHMARKS, LEAN, METHODS, ROOT, STAGED, cli
 
 from tom_tasks import Item, Problem, Reply, TomTasksError, get_benchmark, get_method
 from tom_tasks.testing.ideal_reader import ideal_reader
@@ -260,3 +260,37 @@ def test_a_bad_template_is_refused_when_the_method_is_made(templates, message):
     Path("mine.json").write_text(json.dumps(templates))
     with pytest.raises(TomTasksError, match=message):
         get_method("timetom", prompts="mine.json")
+
+
+@pytest.mark.parametrize("method", STAGED + LEAN)
+@pytest.mark.parametrize("form", ["narrative", "dialogue"])
+def test_a_prompt_file_of_the_first_release_still_runs_with_the_schemas_it_asks_for(method, form):
+    file = ROOT / "tests/stored/prompts-0.1" / f"{method.removesuffix('_lean')}.toml"
+    items = get_benchmark("tomi_extend", form=form, stories=2).load().items
+    old, new = (play(get_method(method, **each), items) for each in ({"prompts": file}, {}))
+    assert [e.notes.views for e in old] == [e.notes.views for e in new]
+    assert not any(any(e.notes.stages.values()) for e in old)
+    schemas = [r.schema for e in old for r, _ in e.turns if r.schema]
+    assert bool(schemas) == (method in LEAN)
+    assert all('"events"' in schema for schema in schemas)
+
+
+def test_a_list_question_shows_each_view_once():
+    story = "Ana: Hello.\nBen: Hello to you.\nCleo: I have just come."
+    problem = Problem(story, "List all who know this.", "list", kind="dialogue")
+
+    def model(prompt):
+        if "Question:" in prompt:
+            return "Answer: Ana"
+        lean, late = '"stays"' in prompt, "Cleo" in prompt.rpartition("\n")[2]
+        return {(True, True): "3", (True, False): "1-3"}.get(
+            (lean, late), "t3" if late else "t1-t3"
+        )
+
+    paper, lean = (
+        prompt_of(play(get_method(name), [Item("list", problem, ("Ana",))], model)[0], "answer")
+        for name in ("timetom", "timetom_lean")
+    )
+    assert re.findall("known to (.*)", paper) == ["Ana and Ben.", "Cleo."]
+    assert (paper.count("Hello to you"), lean.count("I have just come")) == (1, 1)
+    assert "Known to Ana and Ben: t1 to t3.\nKnown to Cleo: t3." in lean

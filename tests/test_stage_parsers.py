@@ -8,15 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tom_tasks import Reply, get_benchmark, get_method
-from tom_tasks.solvers.copied import read_numbering, read_selection
-from tom_tasks.solvers.events import number_events
-from tom_tasks.solvers.structured import (
-    read_groups,
-    read_locations,
-    read_numbers,
-    read_perceivers,
-    read_presence,
-)
+from tom_tasks.solvers.stages.event_lists import parse_numbering, parse_view
+from tom_tasks.solvers.stages.events import number_events
+from tom_tasks.solvers.stages.formats import Asked
+from tom_tasks.solvers.stages.numbers import parse_known
+from tom_tasks.solvers.stages.perceivers import parse_perceiver_map, parse_perceivers
+from tom_tasks.solvers.stages.places import parse_locations, parse_place_map, parse_tracking
 from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.offline import play
 from tom_tasks.text.events import squeeze
@@ -24,6 +21,7 @@ from tom_tasks.text.events import squeeze
 EVENTS = number_events(
     "Ana came in. The cup is in the tool_chest. Ana went out. Ana came in.", "narrative"
 )
+ASKED = Asked(EVENTS, character="Ana")
 ITEMS = [
     get_benchmark(name, data="sample").load().items[place]
     for name, place in (("tomi", 2), ("tomi", 4), ("fantom", 1), ("fantom", 2), ("tombench", 3))
@@ -38,39 +36,37 @@ def numbers(events):
     ("reply", "kept"),
     [
         ("t1: Ana came in.\nt4: Ana came in.", [1, 4]),
-        (
-            "Here they are:\n```\n- **t2**: The cup is in the tool chest\n* T3 - Ana went out\n```",
-            [2, 3],
-        ),
+        ("```\n- **t2**: The cup is in the tool chest\n* T3 - Ana went out\n```", [2, 3]),
+        ("Here they are:\nt1: Ana came in.\nt3: Ana went out.", [1, 3]),
         ("t1: Ana came in. t2: The cup is in the tool_chest.", [1, 2]),
         ("t1: Ana went out.\nt2: Ana came in.", [3, 4]),
         ("1. Ana came in.\n2. Ana went out.\n3. Ana came in.", [1, 3, 4]),
         ("t1, t3-t4", [1, 3, 4]),
-        ("t1: Ana came in.\nt2: (Ana is not aware of this)", [1]),
+        ("t1: Ana came in.\nt2: (Ana is not aware of this)", None),
         (
             "t1: Ana came in.\n\nEvents that Ana is unaware of:\nt2: The cup is in the tool_chest.",
-            [1],
+            None,
         ),
-        ("t1: Ana came in.\nt9: A dragon landed.", [1]),
+        ("t1: Ana came in.\nt9: A dragon landed.", None),
         ("None.", []),
         ("Ana knows quite a lot.", None),
     ],
 )
 def test_copied_events(reply, kept):
-    assert numbers(read_selection(reply, EVENTS)) == kept
+    assert numbers(parse_view(reply, ASKED)) == kept
 
 
-def test_a_numbering_must_be_the_whole_story_but_may_cut_it_differently():
-    finer = (
-        "t1: Ana came in.\nt2: The cup\nt3: is in the tool chest. Ana went out.\nt4: Ana came in."
-    )
-    recut = read_numbering(finer, EVENTS, "narrative")
-    assert [(event.text, event.covers) for event in recut[1:3]] == [
+def test_a_numbering_must_be_the_whole_story_but_may_cut_it_finer():
+    finer = "t1: Ana came in.\nt2: The cup\nt3: is in the tool chest.\nt4: Ana went out."
+    whole = f"{finer}\nt5: Ana came in."
+    assert [(event.text, event.covers) for event in parse_numbering(whole, ASKED)[1:4]] == [
         ("The cup", (1,)),
-        ("is in the tool_chest. Ana went out.", (1, 2)),
+        ("is in the tool_chest.", (1,)),
+        ("Ana went out.", (2,)),
     ]
-    assert read_numbering(finer.rpartition("\n")[0], EVENTS, "narrative") is None
-    assert read_numbering(f"{finer}\nt5: A dragon landed.", EVENTS, "narrative") is None
+    assert parse_numbering(finer, ASKED) is None
+    assert parse_numbering(f"{finer} Ana came in.", ASKED) is None
+    assert parse_numbering(f"{whole}\nt6: A dragon landed.", ASKED) is None
 
 
 @pytest.mark.parametrize(
@@ -79,6 +75,10 @@ def test_a_numbering_must_be_the_whole_story_but_may_cut_it_differently():
         ('{"events": ["1-2", "4"]}', [1, 2, 4]),
         ("Sure!\n```json\n{'events': [1, 3,],}\n```", [1, 3]),
         ("1, 3-4", [1, 3, 4]),
+        ('{"stays": [{"enters": null, "exits": 1}, {"enters": 4, "exits": null}]}', [1, 4]),
+        ('{"stays": [{"enters": 3, "exits": 4}], "unnoticed": [4], "label": 1}', [1, 3]),
+        ('{"stays": [], "unnoticed": [], "label": 1}', []),
+        ('{"stays": [{"enters": 3, "exits": 9}]}', None),
         ('{"events": []}', []),
         ('{"events": ["1-99"]}', None),
         ('{"events": ["3-1"]}', None),
@@ -88,7 +88,7 @@ def test_a_numbering_must_be_the_whole_story_but_may_cut_it_differently():
     ],
 )
 def test_lean_numbers(reply, kept):
-    assert numbers(read_numbers(reply, EVENTS)) == kept
+    assert numbers(parse_known(reply, ASKED)) == kept
 
 
 @pytest.mark.parametrize(
@@ -102,18 +102,30 @@ def test_lean_numbers(reply, kept):
     ],
 )
 def test_perceivers_in_sloppy_json(reply):
-    assert read_perceivers(reply, EVENTS) == ({"Ana": {1, 3}}, {1, 3})
+    assert parse_perceivers(reply, ASKED) == {1: {"Ana"}, 3: {"Ana"}}
 
 
 def test_places_and_presence():
-    assert read_locations(
-        "E1: The Hall\nE2: The cup is in the tool_chest. (hall)\nE3: Ana went out.", EVENTS
-    ) == {"The Hall": {1, 2}}
-    assert read_presence("E1: (Ana, present, the Hall)\nE2: Ana, not present, hall") == {
-        1: "hall",
-        2: None,
-    }
-    assert read_groups('{"Ana": ["1-2"], "Ben": [4]}', EVENTS) == {"Ana": {1, 2}, "Ben": {4}}
+    located = "E1: The Hall\nE2: The cup is in the tool_chest. (hall)\nE3: Ana went out."
+    assert parse_locations(located, ASKED) == (("The Hall", {1, 2}),)
+    by_event, by_place = (
+        '{"1": "hall", "2": "Hall", "3": "hall", "4": "yard"}',
+        '{"hall": "1-3", "yard": [4]}',
+    )
+    units = (("hall", frozenset({1, 2, 3})), ("yard", frozenset({4})))
+    assert parse_place_map(by_event, ASKED) == parse_place_map(by_place, ASKED) == units
+    tracked = "E1: (Ana, present, the Hall)\nE2: Ana, not present, hall\nE4: (Ana, present, hall)"
+    asked = Asked(EVENTS, character="Ana", units=units)
+    assert parse_tracking(tracked, asked) == {1: True, 2: False, 4: False}
+
+
+def test_lean_perceivers_by_event_or_by_name():
+    by_event = '{"1": "Ana", "2": ["Ana", "Ben"], "3": "Ana", "4": "Ben"}'
+    by_name = (
+        '{"characters": [{"name": "Ana", "events": ["1-3"]}, {"name": "Ben", "events": [2, 4]}]}'
+    )
+    expected = {1: {"Ana"}, 2: {"Ana", "Ben"}, 3: {"Ana"}, 4: {"Ben"}}
+    assert parse_perceiver_map(by_event, ASKED) == parse_perceiver_map(by_name, ASKED) == expected
 
 
 def assert_views_hold_only_the_story(done):
@@ -142,6 +154,8 @@ PIECES = [
     ":",
     ",",
     "events",
+    "stays",
+    "null",
     "name",
     "none",
     "present",
@@ -168,8 +182,7 @@ def test_no_reply_crashes_a_method_or_adds_to_the_story(method, data):
 
     [done] = play(get_method(method), [data.draw(st.sampled_from(ITEMS))], broken)
     assert done.turns
-    if method != "simtom":  # There the model's own retelling is the view, as in the paper.
-        assert_views_hold_only_the_story(done)
+    assert_views_hold_only_the_story(done)
 
 
 @pytest.mark.parametrize(
@@ -201,5 +214,4 @@ def test_a_real_small_models_stage_replies(case):
 
     assert [s for s, fell in replay(faults=True).notes.stages.items() if fell] == case["fell_back"]
     # Most were cut off. Taken as whole, they put the parsers themselves to the test.
-    if case["method"] != "simtom":
-        assert_views_hold_only_the_story(replay(faults=False))
+    assert_views_hold_only_the_story(replay(faults=False))

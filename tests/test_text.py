@@ -44,3 +44,15 @@ def test_an_utterance_may_run_over_several_lines():
     assert speakers(story) == ("Dr. Lee", "Ana", "Ben", "小明")
     assert looks_like_dialogue(story)
     assert not looks_like_dialogue("Ana came in at 7:30.\nShe said this: hello.")
+
+
+@pytest.mark.parametrize(
+    "clauses",
+    [
+        ["Ana, Bo, and Cy sit in the shed,", "Ana leaves,", "and then Bo moves it."],
+        ["They see jars, tins, and urns;", "Mei Lan goes out,", "but he stays."],
+        ["阿明在厨房；", "小芳离开了，", "阿明移动了苹果。"],
+    ],
+)
+def test_a_run_on_story_is_cut_wherever_a_new_subject_acts(clauses):
+    assert list(split_events(" ".join(clauses), "narrative")) == clauses

@@ -38,6 +38,8 @@ class Method(Options):
     perceives: ClassVar[bool] = False
     """Whether it selects events for characters, so that perception diagnostics apply."""
     prompt_files: ClassVar[tuple[Path, ...]] = ()
+    spare_fields: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Pairs of a template and a field that a replacement may use although the default does not."""
 
     prompts: FileName | None = Field(None, description="A file of replacement templates")
     share: bool = Field(True, description="Make each story-level call once for all questions")
@@ -56,7 +58,7 @@ class Method(Options):
         defaults: dict[str, str] = {}
         for path in self.prompt_files:
             defaults |= tomllib.loads(path.read_text(encoding="utf-8"))
-        return Prompts(defaults, self.prompts)
+        return Prompts(defaults, self.prompts, spare_fields=self.spare_fields)
 
     def prompt(self, template: str, problem: Problem, **values: object) -> str:
         """A template filled in with `values` and the benchmark's rules."""

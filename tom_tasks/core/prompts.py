@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Formatter
 
@@ -13,7 +13,8 @@ from tom_tasks.errors import TomTasksError, unknown
 from tom_tasks.text.files import read_text
 
 _DIALOGUE = "_dialogue"
-_OPTIONAL = {"rules", "perceiving", "instruction", "chain", "first_question", "units"}
+_OPTIONAL = {"rules", "perceiving", "stays", "reading", "instruction"}
+_OPTIONAL |= {"chain", "viewpoint", "first_question", "units", "mentions"}
 """Fields that a replacement may leave out. Without the others the model would not see the task."""
 
 
@@ -43,8 +44,14 @@ def _fields(template: str) -> set[str]:
 class Prompts:
     """Templates by name. `NAME_dialogue`, where there is one, stands for NAME in dialogues."""
 
-    def __init__(self, defaults: Mapping[str, str], file: str | None = None) -> None:
-        self.defaults = dict(defaults)
+    def __init__(
+        self,
+        defaults: Mapping[str, str],
+        file: str | None = None,
+        *,
+        spare_fields: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        self.defaults, self._spare_fields = dict(defaults), tuple(spare_fields)
         given = read_settings_file(Path(file).expanduser()) if file else {}
         self.replaced = {name: self._checked(name, text, file) for name, text in given.items()}
 
@@ -55,16 +62,18 @@ class Prompts:
         same = all(self.replaced.get(name) == self.defaults.get(name) for name in names)
         return None if same else digest(sorted(self.replaced.items()))
 
+    def text(self, name: str, kind: Kind) -> str:
+        """The template that is used for this kind of story."""
+        names = (name + _DIALOGUE, name) if kind == "dialogue" else (name,)
+        for source in (self.replaced, self.defaults):
+            for key in names:
+                if key in source:
+                    return source[key]
+        raise TomTasksError(f"There is no template {name!r}. Add its file to `prompt_files`.")
+
     def render(self, name: str, kind: Kind, **values: object) -> str:
         """Fill in a template. Values are inserted as they are, braces included."""
-        names = (name + _DIALOGUE, name) if kind == "dialogue" else (name,)
-        template = next(
-            source[key]
-            for source in (self.replaced, self.defaults)
-            for key in names
-            if key in source
-        )
-        return template.format_map(values).strip()
+        return self.text(name, kind).format_map(values).strip()
 
     def _checked(self, name: str, template: object, file: str | None) -> str:
         default = self.defaults.get(name) or self.defaults.get(str(name).removesuffix(_DIALOGUE))
@@ -78,12 +87,13 @@ class Prompts:
             used = _fields(template)
         except ValueError as error:
             raise TomTasksError(f"{where} is malformed: {error}. {braces}") from None
-        offered = _fields(default)
+        spare = {field for owner, field in self._spare_fields if name in (owner, owner + _DIALOGUE)}
+        offered = _fields(default) | spare
         if extra := used - offered:
             raise TomTasksError(
                 f"{where} uses {{{min(extra)}}}, which this stage does not have. "
                 f"Its fields are: {', '.join(sorted(offered))}. {braces}"
             )
-        if lacking := offered - _OPTIONAL - used:
+        if lacking := offered - _OPTIONAL - spare - used:
             raise TomTasksError(f"{where} lacks {{{min(lacking)}}}. Add it.")
         return template

@@ -1,66 +1,71 @@
 """PercepToM (Jung et al. 2024): infer who perceives what, then isolate a perspective by code."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from tom_tasks.core.calls import Steps
+from tom_tasks.core.calls import Reply, Steps
 from tom_tasks.core.method import Notes
 from tom_tasks.core.problem import Problem
-from tom_tasks.solvers.events import Events, listing, number_events
-from tom_tasks.solvers.staged import COMMON, IntersectingMethod, copy_tokens, record, usable
-from tom_tasks.solvers.structured import Groups, numbers_schema, read_groups, read_perceivers
-from tom_tasks.text.events import speakers, squeeze
+from tom_tasks.solvers.stages.common import (
+    answer_fact,
+    answer_from_shared,
+    story_events,
+    whose_belief,
+)
+from tom_tasks.solvers.stages.events import Views, copy_tokens
+from tom_tasks.solvers.stages.formats import Asked, Format, Formats
+from tom_tasks.solvers.stages.perceivers import (
+    Perceivers,
+    parse_perceiver_map,
+    parse_perceivers,
+    perceived_by,
+)
+from tom_tasks.solvers.stages.schemas import named_ranges_schema, texts_schema
+from tom_tasks.solvers.stages.work import COMMON_PROMPTS, StagedMethod, Work
 
-_EVERYONE = ("all", "everyone", "everybody", "所有人")
+_PERCEPTION = Formats(
+    paper=Format(
+        "perception", parse_perceivers, lambda events: copy_tokens(events) + 24 * len(events)
+    ),
+    lean=Format(
+        "perception_lean",
+        parse_perceiver_map,
+        lambda events: 40 + 14 * len(events),
+        schema=texts_schema,
+        range_schema=partial(named_ranges_schema, "characters"),
+    ),
+)
 
 
-class PercepToM(IntersectingMethod):
+class PercepToM(StagedMethod):
     """List the perceivers of every event, and keep the events that the whole chain perceives."""
 
     name = "perceptom"
-    prompt_files = (COMMON, Path(__file__).with_suffix(".toml"))
+    version = 2
+    prompt_files = (COMMON_PROMPTS, Path(__file__).with_suffix(".toml"))
 
-    def views(
-        self, problem: Problem, names: Sequence[str], notes: Notes
-    ) -> Steps[dict[str, Events]]:
-        """Perspective context extraction."""
-        events = number_events(problem.story, problem.kind)
-        perceivers = yield from self.infer_perception(problem, events, notes)
-        found = {
-            name: _view(name, perceivers, events, problem) if perceivers else None for name in names
-        }
-        return record("perception", found, events, notes)
-
-    def infer_perception(
-        self, problem: Problem, events: Events, notes: Notes
-    ) -> Steps[Groups | None]:
-        """Perception inference: one call for the story."""
-        if self.lean:
-            schema, tokens = numbers_schema(len(events), "characters"), 60 + 12 * len(events)
-            [reply] = yield [
-                self.perceive(
-                    "perception",
-                    "perception_lean",
-                    problem,
-                    tokens,
-                    schema,
-                    events=listing(events, ""),
-                )
-            ]
-            return read_groups(usable(reply), events)
-        tokens = copy_tokens(events) + 24 * len(events)
-        [reply] = yield [
-            self.perceive("perception", "perception", problem, tokens, story=problem.story)
-        ]
-        if (found := read_perceivers(usable(reply), events)) is None:
-            return None
-        notes.parsed("perception_omissions", usable=len(found[1]) == len(events))
-        return found[0]
+    def solve(self, problem: Problem, notes: Notes) -> Steps[Reply]:
+        work = Work(self, problem, notes)
+        chain = yield from whose_belief(work)
+        if not chain.names:
+            return (yield from answer_fact(work))
+        perceivers = yield from infer_perception(work)
+        views = extract_perspectives(work, chain.names, perceivers)
+        return (yield from answer_from_shared(work, chain, views))
 
 
-def _view(name: str, perceivers: Groups, events: Events, problem: Problem) -> Events | None:
-    mine = [kept for who, kept in perceivers.items() if squeeze(who) in (squeeze(name), *_EVERYONE)]
-    takes_part = problem.kind != "dialogue" or name in speakers(problem.story)
-    if takes_part and not mine:  # People perceive their own acts, so the reply overlooked them.
-        return None
-    return tuple(event for event in events if any(event.number in kept for kept in mine))
+def infer_perception(work: Work) -> Steps[Perceivers | None]:
+    """Perception inference: who perceives each event, in one call. None if that is unusable."""
+    events = story_events(work)
+    [found] = yield from work.ask("perception", _PERCEPTION, [Asked(events, work.problem.kind)])
+    if found is not None:
+        work.notes.parsed("perception_omissions", usable=len(found) == len(events))
+    return found
+
+
+def extract_perspectives(work: Work, names: Sequence[str], perceivers: Perceivers | None) -> Views:
+    """Perspective context extraction: code keeps the events that list each character."""
+    events = story_events(work)
+    found = {name: perceived_by(name, perceivers, events) if perceivers else None for name in names}
+    return work.record_views("perception", found, events)

@@ -6,52 +6,40 @@ from pathlib import Path
 from tom_tasks.core.calls import Reply, Steps
 from tom_tasks.core.method import Notes
 from tom_tasks.core.problem import Problem
-from tom_tasks.solvers.copied import read_selection
-from tom_tasks.solvers.events import Event, Events, covered, listing, number_events
-from tom_tasks.solvers.staged import COMMON, StagedMethod, copy_tokens, record, usable
-from tom_tasks.text.chain import Chain
+from tom_tasks.solvers.stages.common import (
+    KNOWN_BY_NUMBER,
+    answer_fact,
+    answer_from_shared,
+    asks_who_knows,
+    select_known,
+    story_events,
+    whose_belief,
+)
+from tom_tasks.solvers.stages.event_lists import parse_view
+from tom_tasks.solvers.stages.events import Views, copy_tokens
+from tom_tasks.solvers.stages.formats import Format, Formats
+from tom_tasks.solvers.stages.work import COMMON_PROMPTS, StagedMethod, Work
+
+_PERSPECTIVE = Formats(paper=Format("perspective", parse_view, copy_tokens), lean=KNOWN_BY_NUMBER)
 
 
 class SimToM(StagedMethod):
     """Keep what the outermost character knows, and answer from that."""
 
     name = "simtom"
-    prompt_files = (COMMON, Path(__file__).with_suffix(".toml"))
+    version = 2
+    prompt_files = (COMMON_PROMPTS, Path(__file__).with_suffix(".toml"))
 
-    def views(
-        self, problem: Problem, names: Sequence[str], notes: Notes
-    ) -> Steps[dict[str, Events]]:
-        """Perspective-taking."""
-        events = number_events(problem.story, problem.kind)
-        if self.lean:
-            replies = yield [
-                self.selecting("perspective", "known_lean", problem, events, character=name)
-                for name in names
-            ]
-            found = [self.selected(reply, events) for reply in replies]
-        else:
-            tokens = copy_tokens(events)
-            replies = yield [
-                self.perceive(
-                    "perspective",
-                    "perspective",
-                    problem,
-                    tokens,
-                    story=problem.story,
-                    character=name,
-                )
-                for name in names
-            ]
-            found = [_retelling(usable(reply), events) for reply in replies]
-        return record("perspective", dict(zip(names, found, strict=True)), events, notes)
-
-    def believe(self, problem: Problem, chain: Chain, notes: Notes) -> Steps[Reply]:
-        """Question-answering."""
-        [(name, view)] = (yield from self.views(problem, chain.names[:1], notes)).items()
-        return (yield from self.answer("answer", problem, character=name, events=listing(view)))
+    def solve(self, problem: Problem, notes: Notes) -> Steps[Reply]:
+        work = Work(self, problem, notes)
+        chain = yield from whose_belief(work)
+        if not chain.names:
+            return (yield from answer_fact(work))
+        names = chain.names if asks_who_knows(work, chain) else chain.names[:1]
+        views = yield from take_perspective(work, names)
+        return (yield from answer_from_shared(work, chain, views))
 
 
-def _retelling(text: str, events: Events) -> Events | None:
-    """The model's own words, as in the paper, provided that they hold some of the story."""
-    kept = read_selection(text, events, labelled=False)
-    return (Event(1, text, "", tuple(covered(kept))),) if kept else kept
+def take_perspective(work: Work, names: Sequence[str]) -> Steps[Views]:
+    """Perspective-taking: the events that each character knows."""
+    return select_known(work, "perspective", _PERSPECTIVE, names=names, events=story_events(work))

@@ -1,100 +1,97 @@
 """SSEToM: segment a story into events, place them, and track where each character is."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from tom_tasks.core.calls import Reply, Request, Steps
+from tom_tasks.core.calls import Reply, Steps
 from tom_tasks.core.method import Notes
 from tom_tasks.core.problem import Problem
-from tom_tasks.solvers.events import Events, listing
-from tom_tasks.solvers.staged import COMMON, IntersectingMethod, record, usable
-from tom_tasks.solvers.structured import (
-    Groups,
-    numbers_schema,
-    place_key,
-    read_groups,
-    read_locations,
-    read_presence,
+from tom_tasks.solvers.stages.common import (
+    answer_fact,
+    answer_from_shared,
+    number_story,
+    whose_belief,
+)
+from tom_tasks.solvers.stages.events import Events, Views
+from tom_tasks.solvers.stages.formats import Asked, Format, Formats, Units
+from tom_tasks.solvers.stages.numbers import stays_tokens
+from tom_tasks.solvers.stages.places import (
+    parse_locations,
+    parse_place_map,
+    parse_stays,
+    parse_tracking,
+)
+from tom_tasks.solvers.stages.schemas import (
+    named_ranges_schema,
+    ranges_schema,
+    stays_schema,
+    texts_schema,
+)
+from tom_tasks.solvers.stages.work import COMMON_PROMPTS, StagedMethod, Work
+
+_LOCATIONS = Formats(
+    paper=Format("locations", parse_locations, lambda events: 10 * len(events)),
+    lean=Format(
+        "locations_lean",
+        parse_place_map,
+        lambda events: 20 + 10 * len(events),
+        schema=texts_schema,
+        range_schema=partial(named_ranges_schema, "places"),
+    ),
+)
+_TRACKING = Formats(
+    paper=Format("tracking", parse_tracking, lambda events: 16 * len(events)),
+    lean=Format(
+        "tracking_lean", parse_stays, stays_tokens, schema=stays_schema, range_schema=ranges_schema
+    ),
 )
 
 
-class SSEToM(IntersectingMethod):
+class SSEToM(StagedMethod):
     """Keep the events at whose place a character is present."""
 
     name = "ssetom"
+    version = 2
     label = "E"
-    prompt_files = (COMMON, Path(__file__).with_suffix(".toml"))
+    prompt_files = (COMMON_PROMPTS, Path(__file__).with_suffix(".toml"))
+    spare_fields = (*StagedMethod.spare_fields, ("tracking_lean", "units"))
 
-    def views(
-        self, problem: Problem, names: Sequence[str], notes: Notes
-    ) -> Steps[dict[str, Events]]:
-        events = yield from self.number("segmentation", problem, notes)
-        # A conversation has one place, so there is nothing to ask.
-        units = (
-            {}
-            if problem.kind == "dialogue"
-            else (yield from self.form_units(problem, events, notes))
-        )
-        replies = yield [self.track(problem, events, units, name) for name in names]
-        found = [
-            self.selected(reply, events) if self.lean else _present_at(reply, events, units, notes)
-            for reply in replies
-        ]
-        return record("tracking", dict(zip(names, found, strict=True)), events, notes)
-
-    def form_units(self, problem: Problem, events: Events, notes: Notes) -> Steps[Groups]:
-        """Event unit formation: the events grouped by place. Empty if the reply is unusable."""
-        if self.lean:
-            schema, tokens = numbers_schema(len(events), "places"), 60 + 4 * len(events)
-            request = self.perceive(
-                "locations", "locations_lean", problem, tokens, schema, events=listing(events, "")
-            )
-        else:
-            request = self.perceive(
-                "locations",
-                "locations",
-                problem,
-                10 * len(events),
-                events=listing(events, self.label),
-            )
-        [reply] = yield [request]
-        units = (read_groups if self.lean else read_locations)(usable(reply), events) or {}
-        placed = len({number for numbers in units.values() for number in numbers})
-        notes.parsed("locations", usable=placed == len(events))
-        return units if 2 * placed >= len(events) else {}
-
-    def track(self, problem: Problem, events: Events, units: Groups, name: str) -> Request:
-        """Character perception tracking."""
-        label = "" if self.lean else self.label
-        lines = (
-            f"{place}: {', '.join(f'{label}{n}' for n in sorted(numbers))}"
-            for place, numbers in units.items()
-        )
-        values = {"character": name, "units": "\n".join(lines) or "(not known)"}
-        if self.lean:
-            return self.selecting("tracking", "tracking_lean", problem, events, **values)
-        return self.perceive(
-            "tracking",
-            "tracking",
-            problem,
-            16 * len(events),
-            None,
-            events=listing(events, label),
-            **values,
-        )
+    def solve(self, problem: Problem, notes: Notes) -> Steps[Reply]:
+        work = Work(self, problem, notes)
+        chain = yield from whose_belief(work)
+        if not chain.names:
+            return (yield from answer_fact(work))
+        events = yield from segment_events(work)
+        units = yield from form_event_units(work, events)
+        views = yield from track_perception(work, chain.names, events=events, units=units)
+        return (yield from answer_from_shared(work, chain, views))
 
 
-def _present_at(reply: Reply, events: Events, units: Groups, notes: Notes) -> Events | None:
-    """The events for which the character is present, and at the event's own place."""
-    presence = read_presence(usable(reply))
-    spoken_of = sum(event.number in presence for event in events)
-    if not spoken_of or 2 * spoken_of < len(events):
-        return None
-    notes.parsed("tracking_omissions", usable=spoken_of == len(events))
-    places = {number: place_key(place) for place, numbers in units.items() for number in numbers}
-    return tuple(
-        event
-        for event in events
-        if (at := presence.get(event.number)) is not None
-        and at in ("", places.get(event.number, at))
-    )
+def segment_events(work: Work) -> Steps[Events]:
+    """Event segmentation: the story as numbered events."""
+    return number_story(work, "segmentation")
+
+
+def form_event_units(work: Work, events: Events) -> Steps[Units]:
+    """Event unit formation: the events grouped by place. Empty if the reply is unusable."""
+    if work.problem.kind == "dialogue":  # A conversation has one place, so there is nothing to ask.
+        return ()
+    [units] = yield from work.ask("locations", _LOCATIONS, [Asked(events)])
+    placed = sum(len(numbers) for _, numbers in units or ())
+    work.notes.parsed("locations", usable=placed == len(events))
+    return units if units and 2 * placed >= len(events) else ()
+
+
+def track_perception(
+    work: Work, names: Sequence[str], *, events: Events, units: Units
+) -> Steps[Views]:
+    """Character perception tracking: the events at whose place each character is present."""
+    asked = [Asked(events, work.problem.kind, name, units) for name in dict.fromkeys(names)]
+    found: dict[str, Events | None] = dict.fromkeys(names)
+    replies = yield from work.ask("tracking", _TRACKING, asked)
+    for each, tracking in zip(asked, replies, strict=True):
+        if tracking is not None:
+            work.notes.parsed("tracking_omissions", usable=len(tracking) == len(events))
+            found[each.character] = tuple(e for e in events if tracking.get(e.number))
+    return work.record_views("tracking", found, events)

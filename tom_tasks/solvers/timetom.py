@@ -1,5 +1,6 @@
 """TimeToM (Hou et al. 2024): a timeline, a belief state chain each, and a belief solver."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,126 +8,155 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from tom_tasks.core.asking import option_line
-from tom_tasks.core.calls import Reply, Steps
+from tom_tasks.core.calls import Reply, Request, Steps
 from tom_tasks.core.method import Notes
-from tom_tasks.core.problem import Problem
+from tom_tasks.core.problem import LETTERS, Problem
 from tom_tasks.scorers.reading import read_reply
-from tom_tasks.solvers.events import Events, listing, shared_by
-from tom_tasks.solvers.staged import COMMON, StagedMethod, record
+from tom_tasks.solvers.stages.common import (
+    KNOWN_BY_NUMBER,
+    answer_fact,
+    answer_who_knows,
+    asks_who_knows,
+    final_answer,
+    number_story,
+    select_known,
+    whose_belief,
+)
+from tom_tasks.solvers.stages.event_lists import parse_copied, parse_view
+from tom_tasks.solvers.stages.events import Events, Views, copy_tokens, intersect
+from tom_tasks.solvers.stages.formats import Asked, Format, Formats
+from tom_tasks.solvers.stages.numbers import parse_remaining
+from tom_tasks.solvers.stages.schemas import kinds_schema, ranges_schema
+from tom_tasks.solvers.stages.work import COMMON_PROMPTS, StagedMethod, Work
 from tom_tasks.text.chain import Chain
 
 # Inspect reads options as YAML, in which a bare `off` is False.
 BeliefSolver = Annotated[
     Literal["off", "prompt", "feedback"], BeforeValidator(lambda v: "off" if v is False else v)
 ]
+_BELIEF_CHAIN = Formats(paper=Format("belief_chain", parse_view, copy_tokens), lean=KNOWN_BY_NUMBER)
+_COMPRESSION = Formats(
+    paper=Format("compression", parse_copied, copy_tokens),
+    lean=Format(
+        "compression_lean",
+        parse_remaining,
+        lambda events: 8 + 8 * len(events),
+        schema=kinds_schema,
+        range_schema=ranges_schema,
+    ),
+)
+_SPEECH = re.compile(
+    r"\b(?:tells?|told|says?|said|claim(?:s|ed)?|[a-z]+(?:s|ed)(?: to)?(?: [A-Z]\w+)? that)\b"
+    r"|[\"“「]|说|告诉|声称"
+)
+"""Direct speech, a verb of saying, or any verb that reports a "that" clause."""
 
 
 class TimeToM(StagedMethod):
     """Put the story on a timeline, and intersect the times that characters are aware of."""
 
     name = "timetom"
+    version = 2
     label = "t"
-    prompt_files = (COMMON, Path(__file__).with_suffix(".toml"))
+    prompt_files = (COMMON_PROMPTS, Path(__file__).with_suffix(".toml"))
 
     belief_solver: BeliefSolver = Field("feedback", description="off, prompt or feedback (Table 3)")
     timeline_only: bool = Field(False, description="Answer from the whole timeline (Table 4)")
     compression: bool = Field(True, description="Compress the chain for first-order questions")
 
     def solve(self, problem: Problem, notes: Notes) -> Steps[Reply]:
-        return (
-            self.state_fact(problem, notes) if self.timeline_only else super().solve(problem, notes)
-        )
-
-    def state_fact(self, problem: Problem, notes: Notes) -> Steps[Reply]:
-        """Answer from the whole timeline."""
-        timeline = yield from self.number("timeline", problem, notes)
-        return (
-            yield from self.answer("answer_whole", problem, story=listing(timeline, self.label))
-        )
-
-    def views(
-        self, problem: Problem, names: Sequence[str], notes: Notes
-    ) -> Steps[dict[str, Events]]:
-        """The temporal space, and each character's temporal belief state chain in it."""
-        timeline = yield from self.number("timeline", problem, notes)
-        template = "known_lean" if self.lean else "belief_chain"
-        replies = yield [
-            self.selecting("belief_chain", template, problem, timeline, character=name)
-            for name in names
-        ]
-        found = {
-            name: self.selected(reply, timeline) for name, reply in zip(names, replies, strict=True)
-        }
-        return record("belief_chain", found, timeline, notes)
-
-    def believe(self, problem: Problem, chain: Chain, notes: Notes) -> Steps[Reply]:
+        work = Work(self, problem, notes)
+        chain = Chain(()) if self.timeline_only else (yield from whose_belief(work))
+        timeline = yield from construct_timeline(work)
+        if not chain.names:
+            return (yield from answer_fact(work, work.listing(timeline)))
+        if asks_who_knows(work, chain):
+            views = yield from construct_belief_chains(work, chain.names, timeline)
+            return (yield from answer_who_knows(work, views))
+        if len(chain.names) > 1 and self.belief_solver != "off":
+            views = yield from construct_belief_chains(work, chain.names, timeline)
+            if self.belief_solver == "prompt":
+                [reply] = yield [belief_solver_request(work, chain, views)]
+                return reply
+            return (yield from answer_with_feedback(work, chain, views))
         name = chain.names[0]
-        solved = len(chain.names) > 1 and self.belief_solver != "off"
-        views = yield from self.views(
-            problem, list(dict.fromkeys(chain.names)) if solved else [name], notes
-        )
-        if solved:
-            return (yield from self.solve_beliefs(problem, chain, views, notes))
-        view, template = views[name], "answer"
-        if len(chain.names) == 1 and self.compression:
-            if problem.kind == "dialogue":
-                template = "answer_compressing"
-            elif view:
-                view = yield from self.compress(problem, name, view, notes)
-        return (
-            yield from self.answer(
-                template, problem, character=name, events=listing(view, self.label)
-            )
-        )
+        view = (yield from construct_belief_chains(work, [name], timeline))[name]
+        compresses = self.compression and len(chain.names) == 1
+        if compresses and problem.kind == "narrative":
+            view = yield from compress_beliefs(work, name, view)
+        template = "answer_compressing" if compresses and problem.kind == "dialogue" else "answer"
+        return (yield from final_answer(work, template, character=name, events=work.listing(view)))
 
-    def compress(self, problem: Problem, name: str, view: Events, notes: Notes) -> Steps[Events]:
-        """Belief compression: the self-world beliefs, without entries and exits."""
-        template = "compression_lean" if self.lean else "compression"
-        [reply] = yield [self.selecting("compression", template, problem, view, character=name)]
-        kept = self.selected(reply, view)
-        notes.parsed("compression", usable=kept is not None)
-        return view if kept is None else kept
 
-    def solve_beliefs(
-        self, problem: Problem, chain: Chain, views: dict[str, Events], notes: Notes
-    ) -> Steps[Reply]:
-        """The belief solver: a first-order question over the times that all the chain shares."""
-        outer, inner = chain.names[0], chain.names[-1]
-        own, shared = (
-            listing(views[outer], self.label),
-            listing(shared_by(views.values()), self.label),
-        )
-        reduced = chain.first_order or f"{problem.question} (Give what {inner} believes.)"
-        solver = self.question(
-            "answer", problem, "belief_solver", reduced, character=inner, events=shared
-        )
-        if self.belief_solver == "prompt":
-            [reply] = yield [solver]
-            return reply
-        initial = self.question("answer", problem, "initial_answer", character=outer, events=own)
-        first, second = yield [initial, solver]
-        feedback = self.question(
+def construct_timeline(work: Work) -> Steps[Events]:
+    """The temporal space: the story with a time for each event."""
+    return number_story(work, "timeline")
+
+
+def construct_belief_chains(work: Work, names: Sequence[str], timeline: Events) -> Steps[Views]:
+    """Each character's temporal belief state chain: the timed events that they are aware of."""
+    return select_known(work, "belief_chain", _BELIEF_CHAIN, names=names, events=timeline)
+
+
+def compress_beliefs(work: Work, name: str, view: Events) -> Steps[Events]:
+    """Belief compression: a chain without its entries and exits.
+
+    Whether to trust a speaker depends on who left when, and a benchmark's rules may too, so a
+    chain is left whole if it holds speech or there are rules.
+    """
+    if not view or work.problem.rules or any(_SPEECH.search(event.text) for event in view):
+        return view
+    [kept] = yield from work.ask("compression", _COMPRESSION, [Asked(view, character=name)])
+    return kept or view
+
+
+def _first_order(work: Work, chain: Chain) -> str:
+    return chain.first_order or f"{work.problem.question} (Give what {chain.names[-1]} believes.)"
+
+
+def belief_solver_request(work: Work, chain: Chain, views: Views) -> Request:
+    """The belief solver: a first-order question over the times that all of the chain shares."""
+    return work.question(
+        "answer",
+        "belief_solver",
+        wording=_first_order(work, chain),
+        character=chain.names[-1],
+        events=work.listing(intersect(views)),
+    )
+
+
+def answer_with_feedback(work: Work, chain: Chain, views: Views) -> Steps[Reply]:
+    """Answer from the outermost character's chain, then again with the solver's answer in view."""
+    name = chain.names[0]
+    own, shared = work.listing(views[name]), work.listing(intersect(views))
+    initial = work.question("answer", "initial_answer", character=name, events=own)
+    first, second = yield [initial, belief_solver_request(work, chain, views)]
+    [reply] = yield [
+        work.question(
             "feedback",
-            problem,
             "feedback",
-            character=outer,
+            character=name,
             events=own,
             chain=" and ".join(views),
-            shared_events=shared,
-            first_question=reduced,
-            first_answer=_quoted(first, problem, "initial_answer", notes),
-            solver_answer=_quoted(second, problem, "belief_solver", notes),
+            shared_events="(all of the events above)" if shared == own and views[name] else shared,
+            first_question=_first_order(work, chain),
+            first_answer=_quoted(work, "initial_answer", first),
+            solver_answer=_quoted(work, "belief_solver", second),
         )
-        [reply] = yield [feedback]
-        return reply
+    ]
+    return reply
 
 
-def _quoted(reply: Reply, problem: Problem, stage: str, notes: Notes) -> str:
-    """An earlier answer as the feedback prompt shows it."""
+def _quoted(work: Work, stage: str, reply: Reply) -> str:
+    """An earlier answer as the feedback prompt shows it: as the model is asked to write one."""
+    problem = work.problem
     reading = read_reply(reply.text, problem)
-    notes.parsed(stage, usable=reading is not None)
+    work.notes.parsed(stage, usable=reading is not None)
     if reading is None:
         return "(no clear answer)"
     if not isinstance(reading, str):
         return ", ".join(reading)
-    return option_line(problem, problem.choices.index(reading)) if problem.choices else reading
+    if not problem.choices:
+        return reading
+    index = problem.choices.index(reading)
+    return option_line(problem, index) if problem.style == "text" else f"({LETTERS[index]})"

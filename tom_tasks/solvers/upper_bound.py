@@ -3,11 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
+from tom_tasks.core.calls import Reply, Steps
+from tom_tasks.core.method import Notes
 from tom_tasks.core.problem import Item, Problem
 from tom_tasks.errors import TomTasksError
 from tom_tasks.scorers.perception import perceived
-from tom_tasks.solvers.events import listing, number_events
-from tom_tasks.solvers.staged import everyone
+from tom_tasks.solvers.stages.common import listed_characters
+from tom_tasks.solvers.stages.events import listing, number_events
 from tom_tasks.solvers.vanilla import Vanilla
 from tom_tasks.text.chain import parse_chain
 
@@ -16,7 +18,14 @@ class UpperBound(Vanilla):
     """Not a method: answers from the events that the characters really perceive."""
 
     name = "upper_bound_gold_perception"
+    version = 2
     prompt_files = (Path(__file__).with_name("vanilla.toml"),)
+
+    def solve(self, problem: Problem, notes: Notes) -> Steps[Reply]:
+        # No model is asked for a chain here, so an uncertain one has left the story whole.
+        is_certain = parse_chain(problem) is not None
+        notes.parsed("whose_belief", usable=problem.form == "list" or is_certain)
+        return super().solve(problem, notes)
 
     def problem_for(self, item: Item, seed: int) -> Problem:
         """The problem with its story cut down by the gold perceivers."""
@@ -33,7 +42,9 @@ class UpperBound(Vanilla):
             return listing(events[index] for index in sorted(kept))
 
         if problem.form == "list":
-            views = (f"Events known to {name}:\n{seen_by(name)}" for name in everyone(problem))
+            views = (
+                f"Events known to {name}:\n{seen_by(name)}" for name in listed_characters(problem)
+            )
             return replace(problem, story="\n\n".join(views))
         chain = parse_chain(problem) if item.labels.get("order") != "0" else None
         return replace(problem, story=seen_by(*chain.names)) if chain and chain.names else problem

@@ -16,12 +16,15 @@ from functools import lru_cache
 from tom_tasks.benchmarks.world import tracker
 from tom_tasks.benchmarks.world.generator import CONVERSATION
 from tom_tasks.benchmarks.world.sentences import parse_story
-from tom_tasks.text.events import looks_like_dialogue, speakers_of, split_events
+from tom_tasks.solvers.stages.events import runs
+from tom_tasks.text.events import speakers_of
 
 Scene = list[tuple[frozenset[str], str]]
 """Each event's perceivers and place."""
 _NEARBY = 4
-_COMING_OR_GOING = re.compile(r"(?!The )[A-Z].* (?:entered|exited|left|is in) the ")
+_COMING_OR_GOING = re.compile(
+    r"(?!The )[A-Z]\w+(?:(?:,| and)? [A-Z]\w+)* (?:entered|exited|left|is in) the "
+)
 _SPOKEN = (
     (r"Hello, I am joining.*", f"entered the {CONVERSATION}"),
     (r"I have to step out.*", f"left the {CONVERSATION}"),
@@ -39,8 +42,7 @@ def _block(prompt: str, heading: str) -> str:
 
 
 def _story(prompt: str) -> Sequence[str]:
-    text = _block(prompt, "Story:")
-    return split_events(text, "dialogue" if looks_like_dialogue(text) else "narrative")
+    return _block(prompt, "Story:").split("\n")
 
 
 def _numbered(prompt: str) -> dict[int, str]:
@@ -79,13 +81,18 @@ def _known(lines: Iterable[str], name: str) -> list[int]:
 
 
 def _spans(numbers: Iterable[int]) -> list[str]:
-    runs: list[list[int]] = []
-    for number in numbers:
-        if runs and runs[-1][-1] == number - 1:
-            runs[-1].append(number)
-        else:
-            runs.append([number])
-    return [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+    return [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs(numbers)]
+
+
+def _presence(prompt: str, numbers: list[int]) -> dict[str, object]:
+    """One character's events by number, in whichever lean format the prompt asks for."""
+    if '"stays"' not in prompt:
+        return {"events": _spans(numbers)}
+    if '"unnoticed"' not in prompt:
+        return {"stays": [{"enters": run[0], "exits": run[-1]} for run in runs(numbers)]}
+    stays = [{"enters": numbers[0], "exits": numbers[-1]}] if numbers else []
+    gaps = [n for n in range(numbers[0], numbers[-1]) if n not in numbers] if numbers else []
+    return {"stays": stays, "unnoticed": gaps, "label": None}
 
 
 def _compact(**value: object) -> str:
@@ -94,14 +101,14 @@ def _compact(**value: object) -> str:
 
 def _keep(prompt: str, events: dict[int, str], numbers: list[int]) -> str:
     if "Reply in JSON" in prompt:
-        return _compact(events=_spans(numbers))
+        return _compact(**_presence(prompt, numbers))
     return "\n".join(f"t{number}: {events[number]}" for number in numbers) or "none"
 
 
 def _name(prompt: str) -> str:
     pattern = (
-        r"(?:events is|events that|was) (.+?) (?:aware of|is aware of|at its place|present at"
-        r"|taking part)"
+        r"(?:events is|events that|was|When does) (.+?) (?:aware of|is aware of|at its place"
+        r"|present at|taking part|enter,)"
     )
     return str(re.findall(pattern, prompt.rpartition("\n\n")[2])[0])
 
@@ -118,9 +125,11 @@ def _chain(prompt: str) -> str:
 
 def _compress(prompt: str) -> str:
     events = _numbered(prompt)
-    return _keep(
-        prompt, events, [n for n, line in events.items() if not _COMING_OR_GOING.match(line)]
-    )
+    kept = [n for n, line in events.items() if not _COMING_OR_GOING.match(line)]
+    if '"other"' not in prompt:
+        return _keep(prompt, events, kept)
+    kinds = {n: "exits" if re.search("exited|left", e) else "enters" for n, e in events.items()}
+    return _compact(**{str(n): "other" if n in kept else kind for n, kind in kinds.items()})
 
 
 def _retell(prompt: str) -> str:
@@ -139,9 +148,12 @@ def _perceivers(prompt: str) -> str:
 
 def _perceivers_by_number(prompt: str) -> str:
     lines = tuple(_numbered(prompt).values())
-    names = sorted({name for names, _ in _scene(lines) for name in names})
+    seen = [sorted(names) for names, _ in _scene(lines)]
+    if '"characters"' not in prompt:
+        return _compact(**{str(n): ", ".join(names) for n, names in enumerate(seen, 1)})
+    names = sorted({name for names in seen for name in names})
     return _compact(
-        characters=[{"name": name, "events": _spans(_known(lines, name))} for name in names]
+        characters=[{"name": name, **_presence(prompt, _known(lines, name))} for name in names]
     )
 
 
@@ -149,6 +161,8 @@ def _locations(prompt: str) -> str:
     places = [place for _, place in _scene(tuple(_numbered(prompt).values()))]
     if "Reply in JSON" not in prompt:
         return "\n".join(f"E{n}: {place}" for n, place in enumerate(places, 1))
+    if '"places"' not in prompt:
+        return _compact(**{str(n): place for n, place in enumerate(places, 1)})
     at = {
         place: _spans(n for n, other in enumerate(places, 1) if other == place) for place in places
     }
@@ -177,7 +191,7 @@ def _whose(prompt: str) -> str:
 def _answer(prompt: str) -> str:
     if "The answer found from them: " in prompt:
         followed = prompt.rpartition("The answer found from them: ")[2].partition("\n")[0]
-        if found := re.match(r"\(([A-Z])\) (.*)", followed):
+        if found := re.match(r"\(([A-Z])\) ?(.*)", followed):
             return _choose(prompt, found[1], found[2])
         return f"Answer: {followed}"
     context, _, asked = prompt.rpartition("Question: ")
@@ -204,7 +218,8 @@ def _answer(prompt: str) -> str:
         return _choose(prompt, next(x for x, text in options if text == place), place)
     if "yes or no" in asked:
         return "Answer: no" if "(nothing)" in context else "Answer: yes"
-    names = re.findall(r"(?m)^Events known to (.+):", context) or re.findall(
+    holders = re.findall(r"(?m)^(?:The events above are k|K)nown to ([^:\n]+)[.:]", context)
+    names = [name for group in holders for name in group.split(" and ")] or re.findall(
         r"(?m)^(?!Story|Target|Information)(\w+): ", context
     )
     return (
@@ -232,6 +247,7 @@ _STAGES: dict[str, Callable[[str], str]] = {
     "Shorten a ": _compress,
     "Retell a ": _retell,
     "For each character": _perceivers_by_number,
+    "For each numbered": _perceivers_by_number,
     "For each ": _perceivers,
     "Say where": _locations,
     "Follow a ": _track,

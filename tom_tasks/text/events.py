@@ -20,7 +20,12 @@ _DAY = re.compile(
 )
 _OPENER = re.compile(r"(?:The|A|An|He|She|It|They|We|I|Then|But|After|When|Later|His|Her|This)\b")
 _TIME_FIRST = re.compile(r"(?:At|By|Around|About|Before|After|Until|From) [\d:]+ ?[apAP]\.[mM]")
-_CLAUSE = re.compile(r"(?<=，)|(?<=,) (?!and |or |but |which |who )(?=(?:[^\s,]+ ){3})")
+_SUBJECT_AND_VERB = r"(?:[A-Z]\w* ){1,3}(?!and |or )[a-z]+|(?:he|she|they) [a-z]+"
+_CLAUSE = re.compile(
+    r"(?<=[，；])|(?<=;) |(?<=,) (?!and |or |but |which |who )(?=(?:[^\s,]+ ){3})"
+    rf"|(?<=,) (?=(?:(?:and|but|so|then) ){{0,2}}(?:{_SUBJECT_AND_VERB}))"
+)
+_ENDS_IN_A_LISTED_NAME = re.compile(r"(?:^|, )[A-Z]\w*(?: [A-Z]\w*){0,2},$")
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
@@ -72,6 +77,8 @@ def split_events(story: str, kind: Kind) -> tuple[str, ...]:
     if len(sentences) == 1:
         # Some stories are one run-on sentence, whose clauses are the events.
         clauses = [clause.strip() for clause in _CLAUSE.split(sentences[0]) if clause.strip()]
+        listed = [bool(_ENDS_IN_A_LISTED_NAME.search(clause[-80:])) for clause in clauses]
+        clauses = list(_joined(clauses, [True, *(not each for each in listed[:-1])]))
         return tuple(clauses if len(clauses) > 2 else sentences)
     return tuple(sentences)
 

@@ -1,0 +1,1 @@
+"""The steps that staged methods share, and the parsers of their replies."""

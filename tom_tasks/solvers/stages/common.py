@@ -1,0 +1,119 @@
+"""The stages that several methods have in common."""
+
+import re
+from collections.abc import Sequence
+
+from tom_tasks.core.budget import budget
+from tom_tasks.core.calls import Reply, Request, Steps
+from tom_tasks.core.problem import Problem
+from tom_tasks.solvers.stages.event_lists import parse_numbering
+from tom_tasks.solvers.stages.events import (
+    Events,
+    Views,
+    copy_tokens,
+    intersect,
+    number_events,
+)
+from tom_tasks.solvers.stages.formats import Asked, Format, Formats
+from tom_tasks.solvers.stages.numbers import parse_known, stays_tokens
+from tom_tasks.solvers.stages.schemas import ranges_schema, stays_schema
+from tom_tasks.solvers.stages.work import Work, text_if_complete
+from tom_tasks.text.chain import Chain, find_name, parse_chain
+from tom_tasks.text.events import speakers
+
+KNOWN_BY_NUMBER = Format("known_lean", parse_known, stays_tokens, stays_schema, ranges_schema)
+"""The lean format of the events that one character knows."""
+_MOST_WORDS_IN_A_NAME = 3
+
+
+def listed_characters(problem: Problem) -> tuple[str, ...]:
+    """The characters that a list question chooses from. Empty for any other question."""
+    if problem.form != "list":
+        return ()
+    return problem.characters or (speakers(problem.story) if problem.kind == "dialogue" else ())
+
+
+def story_events(work: Work) -> Events:
+    """The story's events as code numbers them."""
+    return number_events(work.problem.story, work.problem.kind)
+
+
+def whose_belief(work: Work) -> Steps[Chain]:
+    """The characters whose views the question needs. The model is asked if code is not certain."""
+    problem = work.problem
+    if everyone := listed_characters(problem):
+        return Chain(everyone)
+    if chain := parse_chain(problem):
+        return chain
+    prompt = work.prompt("whose_belief", story=problem.story, question=problem.question)
+    [reply] = yield [Request("whose_belief", prompt, budget(8), perception=True, expected_tokens=4)]
+    names = _parse_names(text_if_complete(reply), problem.story)
+    work.notes.parsed("whose_belief", usable=names is not None)
+    return Chain(names or ())
+
+
+def _parse_names(text: str, story: str) -> tuple[str, ...] | None:
+    said = text.rpartition(":")[2].strip(" \n.。*`\"'")
+    if said.lower() in ("none", "无"):
+        return ()
+    parts = [part.strip() for part in re.split(r"-?>|→", said)]
+    short = [part for part in parts if len(part.split()) <= _MOST_WORDS_IN_A_NAME]
+    names = tuple(name for part in short if (name := find_name(part, story)))
+    return names if len(names) == len(parts) else None
+
+
+def number_story(work: Work, stage: str) -> Steps[Events]:
+    """Have the model number the story's events. Code does it in the lean form, or if that fails."""
+    events = story_events(work)
+    formats = Formats(paper=Format(stage, parse_numbering, copy_tokens), lean=None)
+    [numbered] = yield from work.ask(stage, formats, [Asked(events, work.problem.kind)])
+    return numbered or events
+
+
+def select_known(
+    work: Work, stage: str, formats: Formats[Events], *, names: Sequence[str], events: Events
+) -> Steps[Views]:
+    """Have the model pick, for each character, the events that they know."""
+    asked = [Asked(events, work.problem.kind, name) for name in dict.fromkeys(names)]
+    found = yield from work.ask(stage, formats, asked)
+    return work.record_views(stage, dict(zip(dict.fromkeys(names), found, strict=True)), events)
+
+
+def final_answer(work: Work, template: str, **values: object) -> Steps[Reply]:
+    """The last call."""
+    [reply] = yield [work.question(template, "answer", wording=None, **values)]
+    return reply
+
+
+def answer_fact(work: Work, story: str | None = None) -> Steps[Reply]:
+    """Answer from the whole story, or from `story` in its place."""
+    return final_answer(work, "answer_whole", story=story or work.problem.story)
+
+
+def asks_who_knows(work: Work, chain: Chain) -> bool:
+    """Whether the question is for a list of characters, or a yes or no about one."""
+    is_yes_no = work.problem.form == "yes_no" and len(chain.names) == 1
+    return is_yes_no or bool(listed_characters(work.problem))
+
+
+def answer_who_knows(work: Work, views: Views) -> Steps[Reply]:
+    """Answer a list question from every character's view, or a yes/no question from one's."""
+    if work.problem.form != "list":
+        [(name, view)] = views.items()
+        return final_answer(work, "answer_yes_no", character=name, events=work.listing(view))
+    return final_answer(work, "answer_list", views=work.list_views(views))
+
+
+def answer_from_shared(work: Work, chain: Chain, views: Views) -> Steps[Reply]:
+    """Answer from the events that are in all of `views`."""
+    if asks_who_knows(work, chain):
+        return answer_who_knows(work, views)
+    *outer, inner = chain.names
+    return final_answer(
+        work,
+        "answer",
+        events=work.listing(intersect(views)),
+        character=chain.names[0],
+        chain=" and ".join(views),
+        viewpoint="".join(f"{name} thinks " for name in outer) + f"{inner} knows",
+    )

@@ -1,0 +1,51 @@
+"""How a stage's reply is asked for and parsed, in the paper's form and in the lean one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from tom_tasks.core.problem import Kind
+from tom_tasks.solvers.stages.events import Events
+from tom_tasks.text.chain import find_name
+from tom_tasks.text.events import squeeze
+
+T = TypeVar("T")
+Units = tuple[tuple[str, frozenset[int]], ...]
+"""Each place with the numbers of its events."""
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """What a stage asked about, which is all that its parser may know."""
+
+    events: Events
+    kind: Kind = "narrative"
+    character: str = ""
+    units: Units = ()
+
+    def events_naming_character(self) -> Events:
+        """The events in which the character's name occurs."""
+        key = squeeze(self.character)
+        return tuple(e for e in self.events if key in e.key and find_name(self.character, e.text))
+
+
+@dataclass(frozen=True)
+class Format(Generic[T]):
+    """One way to ask for a stage's result."""
+
+    template: str
+    parse: Callable[[str, Asked], T | None]
+    """Returns None for a reply that it does not wholly understand."""
+    tokens: Callable[[Events], int]
+    """The length of a typical reply."""
+    schema: Callable[[Asked], str] | None = None
+    range_schema: Callable[[Asked], str] | None = None
+    """The schema for a user's template that asks for ranges of numbers under "events"."""
+
+
+@dataclass(frozen=True)
+class Formats(Generic[T]):
+    """A stage's two formats. In the lean form, None means that code does the stage's work."""
+
+    paper: Format[T]
+    lean: Format[T] | None

@@ -1,0 +1,85 @@
+"""The JSON schemas of lean replies, as text so that requests can be hashed.
+
+Inspect strips `pattern` and numeric bounds for most providers, so legal values are spelt out. Every
+list has a bound, without which small models go round the numbers until they are cut off.
+"""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from tom_tasks.solvers.stages.events import Events
+from tom_tasks.solvers.stages.formats import Asked
+
+Schema = dict[str, Any]
+_TEXT: Schema = {"type": "string"}
+_MOST_SPELT_OUT = 80
+"""Providers limit the number of `enum` values in a schema."""
+
+
+def _object(properties: dict[str, Schema]) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _one_of(values: list[str] | list[int], kind: str = "string") -> Schema:
+    return {"type": kind} | ({"enum": values} if 0 < len(values) <= _MOST_SPELT_OUT else {})
+
+
+def _list(members: Schema, most: int) -> Schema:
+    return {"type": "array", "items": members, "maxItems": max(most, 1)}
+
+
+def _numbers(events: Events) -> list[str]:
+    return [str(event.number) for event in events]
+
+
+def _ranges(events: Events) -> Schema:
+    last = events[-1].number if events else 0
+    ends = range(1, min(last, _MOST_SPELT_OUT + 1) + 1)
+    spans = [f"{a}-{b}" if a < b else str(a) for a in ends for b in ends if a <= b]
+    return _list(_one_of(spans), last)
+
+
+@lru_cache(maxsize=256)
+def stays_schema(asked: Asked) -> str:
+    """When one character enters and exits, with the exceptions to what that lets them notice."""
+    events = asked.events
+    number = _one_of([event.number for event in events], "integer")
+    optional = {"anyOf": [number, {"type": "null"}]}
+    most = (len(events) + 1) // 2
+    if asked.kind == "dialogue":
+        stay = _object({"enters": optional, "exits": optional})
+        return json.dumps(_object({"stays": _list(stay, most)}))
+    stays = _list(_object({"enters": number, "exits": optional}), most)
+    unnoticed = _list(number, len(events))
+    return json.dumps(_object({"stays": stays, "unnoticed": unnoticed, "label": optional}))
+
+
+@lru_cache(maxsize=256)
+def kinds_schema(asked: Asked) -> str:
+    """For each event, whether it is an entry, an exit or neither."""
+    kind = _one_of(["enters", "exits", "other"])
+    return json.dumps(_object(dict.fromkeys(_numbers(asked.events), kind)))
+
+
+@lru_cache(maxsize=256)
+def texts_schema(asked: Asked) -> str:
+    """A text for each event. A required key apiece leaves none out."""
+    return json.dumps(_object(dict.fromkeys(_numbers(asked.events), _TEXT)))
+
+
+@lru_cache(maxsize=256)
+def ranges_schema(asked: Asked) -> str:
+    """A list of numbers and ranges."""
+    return json.dumps(_object({"events": _ranges(asked.events)}))
+
+
+def named_ranges_schema(group: str, asked: Asked) -> str:
+    """A list, under the key `group`, of names with their numbers and ranges."""
+    member = _object({"name": _TEXT, "events": _ranges(asked.events)})
+    return json.dumps(_object({group: {"type": "array", "items": member}}))

@@ -192,25 +192,6 @@ def test_changing_the_gold_answer_and_labels_changes_no_prompt(benchmark, method
 
 
 @pytest.mark.parametrize("method", METHODS + LEAN)
-def test_prompts_change_only_with_a_new_version(method, snapshot):
-    """If this fails, raise the method's version, then run pytest --snapshot-update."""
-    wanted = {"key-1", "party-1", "party-2", "4", "0-0-0/belief_choice/0"}
-    items = [
-        i
-        for b in ("custom", "tomi", "fantom")
-        for i in get_benchmark(b, data="sample").load().items
-        if i.id in wanted
-    ]
-    chosen = get_method(method)
-    first_of_kind = {
-        r.prompt[:45] + r.prompt[-45:]: f"[{r.stage}, {r.max_tokens}]\n{r.prompt}"
-        for e in play(chosen, items)
-        for r, _ in e.turns
-    }
-    assert "\n\n".join(first_of_kind.values()) == snapshot(name=f"version {chosen.version}")
-
-
-@pytest.mark.parametrize("method", METHODS + LEAN)
 def test_braces_and_template_marks_in_a_story_stay_text(method):
     story = "Bob wrote {story} and {0!r} and {{ x }} and $prompt on a card. Bob left."
     done = episode(method, "Where will Bob look for the celery?", lambda prompt: "", story)

@@ -6,17 +6,18 @@ from typing import Annotated
 import typer
 
 from perf import timing, tokens
+from tom_tasks import registry
 from tom_tasks.reports.table import Table, to_markdown
 
-PARTS = ("tokens", "cache", "saturation", "overhead", "scaling")
-METHODS = "timetom,ssetom,simtom,perceptom,vanilla"
+PARTS = ("tokens", "cache", "saturation", "overhead", "collector", "scaling")
+METHODS = ",".join(name for name, cls in registry.methods().items() if not cls.is_oracle)
 
 
 def main(
     parts: Annotated[list[str] | None, typer.Argument(help=f"Of {PARTS} and 'vllm'.")] = None,
     latency: Annotated[float, typer.Option(help="Seconds a call, for saturation.")] = 1.0,
     methods: Annotated[str, typer.Option(help="For overhead.")] = METHODS,
-    repeats: Annotated[int, typer.Option(min=1, help="Of overhead and scaling.")] = 2,
+    repeats: Annotated[int, typer.Option(min=1, help="Of each timed run.")] = 2,
     url: Annotated[str, typer.Option(help="A vLLM server.")] = "http://127.0.0.1:8000/v1",
     model: Annotated[str, typer.Option(help="The model that it serves.")] = tokens.TOKENIZER,
     questions: Annotated[int, typer.Option(help="Of ToMi mini, for vllm.")] = 32,
@@ -27,6 +28,7 @@ def main(
         "cache": tokens.cache_table,
         "saturation": lambda: timing.saturation(latency),
         "overhead": lambda: timing.overhead(methods.split(","), repeats),
+        "collector": lambda: timing.collector(repeats),
         "scaling": lambda: timing.scaling(repeats),
         "vllm": lambda: timing.on_vllm(url, model, questions),
     }

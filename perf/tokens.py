@@ -8,13 +8,13 @@ from itertools import pairwise
 from tokenizers import Tokenizer
 
 from tom_tasks import Benchmark, Method, get_benchmark, get_method
+from tom_tasks.registry import with_lean_form
 from tom_tasks.reports.table import Cell, Figure, Table
-from tom_tasks.scorers.grading import grade
+from tom_tasks.results.grading import grade
 from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.offline import play
 
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
-_METHODS = ("timetom", "ssetom", "perceptom", "simtom")
 _FORMS = {"baseline": {"share": False}, "shared": {}, "lean": {"lean": True}}
 
 
@@ -60,7 +60,7 @@ def cache_table() -> Table:
     tokenizer = Tokenizer.from_pretrained(TOKENIZER)
     benchmark = get_benchmark("fantom", subset=True)
     read: dict[str, int] = {}
-    for name in ("vanilla", *(f"{name}_lean" for name in _METHODS), *_METHODS):
+    for name in ("vanilla", *(f"{name}_lean" for name in with_lean_form()), *with_lean_form()):
         prompts = list(_use(benchmark, get_method(name), len).prompts)
         read[name] = uncached(each.ids for each in tokenizer.encode_batch(prompts))
     rows: list[list[Cell]] = [
@@ -75,7 +75,7 @@ def table() -> Table:
     count = cache(lambda text: len(tokenizer.encode(text).ids))
     rows: list[list[Cell]] = []
     for benchmark in (get_benchmark("fantom", subset=True), get_benchmark("tomi")):
-        for name in _METHODS:
+        for name in with_lean_form():
             uses = {
                 form: _use(benchmark, get_method(name, **options), count)
                 for form, options in _FORMS.items()

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from tom_tasks import TomTasksError
+from tom_tasks import TomTasksError, load_results, registry
 from tom_tasks.cli.app import app
 
 ROOT = Path(__file__).parent.parent
-BENCHMARKS = ["tomi", "tomi_extend", "bigtom", "fantom", "tombench", "hitom", "custom"]
-METHODS = ["vanilla", "cot", "simtom", "timetom", "perceptom", "ssetom"]
-STAGED = METHODS[2:]
+BENCHMARKS = list(registry.benchmarks())
+METHODS = [name for name, cls in registry.methods().items() if not cls.is_oracle]
+STAGED = registry.with_lean_form()
 LEAN = [f"{name}_lean" for name in STAGED]
 MODEL = "openai-api/local/reader"
 
@@ -92,6 +92,10 @@ def scores_in(harness, server, benchmark, method, options=None, seeds=1):
     if harness == "inspect":
         return metrics_of(inspect_log(server, benchmark, method, options, epochs=seeds))
     return lm_metrics(lm_eval_results(server, f"{benchmark}_{method}", options | {"seeds": seeds}))
+
+
+def load_runs(paths):
+    return load_results(paths).runs
 
 
 def cli(*arguments):

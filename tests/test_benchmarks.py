@@ -13,7 +13,7 @@ from tom_tasks.benchmarks.world.sentences import parse_story
 from tom_tasks.core.asking import option_line
 from tom_tasks.core.calls import Reply
 from tom_tasks.core.problem import digest
-from tom_tasks.scorers.grading import grade
+from tom_tasks.results.grading import grade
 from tom_tasks.testing.offline import evaluate, play
 from tom_tasks.text.chain import parse_chain
 from tom_tasks.text.events import split_events

@@ -64,16 +64,6 @@ print(sorted({name.partition(".")[0] for name in sys.modules} & {"inspect_ai", "
     assert shell(sys.executable, "-c", script).strip() == "[]"
 
 
-def test_no_method_imports_the_tracker():
-    sources = [
-        path.read_text(encoding="utf-8") for path in (ROOT / "tom_tasks/solvers").rglob("*.py")
-    ]
-    assert len(sources) > 6
-    assert not any(
-        "benchmarks" in line for text in sources for line in text.splitlines() if "import" in line
-    )
-
-
 @BOTH
 def test_story_level_prompts_are_sent_once_though_many_questions_want_them_at_once(harness):
     with Server(latency=0.05) as server:

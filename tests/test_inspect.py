@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from drive import MODEL, inspect_log, metrics_of, program, shell
+from drive import MODEL, inspect_log, load_runs, metrics_of, program, shell
 from inspect_ai import Task, eval_retry
 from inspect_ai import eval as inspect_eval
 from inspect_ai.dataset import Sample
@@ -18,7 +18,6 @@ from inspect_ai.solver import chain_of_thought, generate, solver, system_message
 
 from tom_tasks import TomTasksError
 from tom_tasks.harnesses.inspect.sharing import SharedStory
-from tom_tasks.reports.load import load_runs
 from tom_tasks.testing.server import Mishap, Server
 
 

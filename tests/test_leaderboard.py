@@ -3,15 +3,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from drive import ROOT, cli, inspect_log, lm_eval_results
+from drive import ROOT, cli, inspect_log, lm_eval_results, load_runs
 
 from tom_tasks import TomTasksError, registry
 from tom_tasks.benchmarks.tomi_extend import ToMiExtend
 from tom_tasks.leaderboard.entry import Entry
 from tom_tasks.leaderboard.verify import make_entry, recompute
-from tom_tasks.reports.load import load_runs
-from tom_tasks.scorers.reading import READER_VERSION
 from tom_tasks.testing import server as loopback
+from tom_tasks.text.reading import READER_VERSION
 
 OPTIONS = {"stories": 2}
 
@@ -212,8 +211,8 @@ def test_a_log_of_an_older_reader_backs_its_entry_and_gives_a_current_one(
 ):
     with monkeypatch.context() as patch:
         patch.setattr(loopback, "MODEL", "reader")
-        patch.setattr("tom_tasks.scorers.grading.READER_VERSION", 1)
-        patch.setattr("tom_tasks.scorers.grading.read_reply", lambda *_: None)
+        patch.setattr("tom_tasks.results.grading.READER_VERSION", 1)
+        patch.setattr("tom_tasks.results.grading.read_reply", lambda *_: None)
         inspect_log(server, "tomi_extend", "simtom", OPTIONS, epochs=2)
     [run] = load_runs([Path("logs")])
     old = saved(in_format_1(make_entry(run).model_dump(mode="json")))

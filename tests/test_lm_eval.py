@@ -53,7 +53,10 @@ def test_every_stage_is_a_logged_turn(server):
         "answer",
     ]
     assert sample["resps"][0][0].startswith("t1: Wren entered")
-    assert sample["metrics"] == ["tom_tasks"]
+    assert (sample["accuracy"], json.loads(sample["doc"]["tom_tasks"])[0]["row"]["id"]) == (
+        None,
+        "2",
+    )
 
 
 def test_a_local_model_gets_one_batch_for_each_round_and_no_stop_string():

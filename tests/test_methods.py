@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from drive import BENCHMARKS, LEAN, METHODS, ROOT, STAGED, cli
 
-from tom_tasks import Item, Problem, Reply, TomTasksError, get_benchmark, get_method
+from tom_tasks import Item, Problem, Reply, TomTasksError, get_benchmark, get_method, stages
 from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.offline import evaluate, play
 
@@ -32,7 +32,7 @@ def episode(method, question=SECOND, model=ideal_reader, story=CELERY, **options
     return done
 
 
-def stages(done):
+def stages_of(done):
     return [request.stage for request, _ in done.turns]
 
 
@@ -99,7 +99,7 @@ def test_the_answer_stage_never_sees_the_unwitnessed_move(method):
 )
 def test_timetoms_ablations(question, options, expected, answer):
     done = episode("timetom", question, **options)
-    assert (stages(done), done.answer.text.split()[-1]) == (expected, answer)
+    assert (stages_of(done), done.answer.text.split()[-1]) == (expected, answer)
 
 
 def test_compression_drops_entries_and_exits():
@@ -110,7 +110,16 @@ def test_compression_drops_entries_and_exits():
 
 @pytest.mark.parametrize("form", ["narrative", "dialogue"])
 @pytest.mark.parametrize(
-    "method", ["timetom", "perceptom", "ssetom", *LEAN[1:], "upper_bound_gold_perception"]
+    "method",
+    [
+        "timetom",
+        "perceptom",
+        "ssetom",
+        "timetom_lean",
+        "perceptom_lean",
+        "ssetom_lean",
+        "upper_bound_gold_perception",
+    ],
 )
 def test_perfect_perception_solves_every_order(method, form):
     metrics = evaluate(get_benchmark("tomi_extend", form=form, stories=16), get_method(method))
@@ -131,7 +140,7 @@ def test_a_list_question_sees_every_speaker_and_a_yes_no_question_the_named_one(
     }
     assert list(done["0-0-0/info_list/0"].notes.views) == ["Marit", "Yusuf", "Pilar"]
     assert list(done["0-0-0/info_binary/2"].notes.views) == ["Pilar"]
-    assert stages(done["0-0-0/belief_choice/0"]) == ["timeline", "belief_chain", "answer"]
+    assert stages_of(done["0-0-0/belief_choice/0"]) == ["timeline", "belief_chain", "answer"]
 
 
 @pytest.mark.parametrize("method", METHODS + LEAN)
@@ -152,7 +161,7 @@ def test_every_prompt_that_reasons_about_people_carries_hitoms_assumptions(metho
 )
 def test_the_model_is_asked_once_when_the_wording_leaves_the_chain_open(reply, views, fell_back):
     done = episode("perceptom", "Why is he surprised?", replying("Decide whose", reply))
-    assert stages(done).count("whose_belief") == 1
+    assert stages_of(done).count("whose_belief") == 1
     assert (list(done.notes.views), done.notes.stages["whose_belief"]) == (views, fell_back)
 
 
@@ -275,3 +284,34 @@ def test_a_list_question_shows_each_view_once():
     assert re.findall("known to (.*)", paper) == ["Ana and Ben.", "Cleo."]
     assert (paper.count("Hello to you"), lean.count("I have just come")) == (1, 1)
     assert "Known to Ana and Ben: t1 to t3.\nKnown to Cleo: t3." in lean
+
+
+class Mixed(stages.StagedMethod):
+    """TimeToM's timeline, then SSEToM's tracking, from exported names alone."""
+
+    name = "mixed"
+    label = "E"
+    prompt_files = (*stages.TimeToM.prompt_files, *stages.SSEToM.prompt_files)
+    last_stage: str = "answer"
+
+    def solve(self, problem, notes):
+        work = stages.Work(self, problem, notes)
+        chain = yield from stages.whose_belief(work)
+        events = yield from stages.construct_timeline(work)
+        units = yield from stages.form_event_units(work, events)
+        views = yield from stages.track_perception(work, chain.names, events=events, units=units)
+        shared = work.listing(stages.intersect(views))
+        [reply] = yield [work.question("answer", self.last_stage, events=shared, chain="them")]
+        return reply
+
+
+@pytest.mark.parametrize("lean", [False, True])
+def test_a_plugin_can_compose_the_stages_of_several_methods(lean):
+    benchmark = get_benchmark("tomi_extend", orders=2, stories=4)
+    metrics = evaluate(benchmark, Mixed(lean=lean))
+    assert (metrics["accuracy"], metrics["fallback_rate"]) == (1, 0)
+
+
+def test_the_ideal_reader_fails_on_a_stage_that_it_does_not_know():
+    with pytest.raises(TomTasksError, match="does not know the stage 'verdict'"):
+        evaluate(get_benchmark("tomi_extend", orders=2, stories=1), Mixed(last_stage="verdict"))

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from drive import ROOT, cli, inspect_log, lm_eval_results, write_lines
+from drive import ROOT, cli, inspect_log, lm_eval_results, load_runs, write_lines
 from scipy.stats import ttest_rel
 
 from tom_tasks import TomTasksError
-from tom_tasks.reports.compare import difference
-from tom_tasks.reports.load import load_runs
+from tom_tasks.results.compare import difference
 from tom_tasks.testing.server import Server
 
 NASTY = r"=1+1 <img src=x onerror=window.hit=1></script> a|b $x^2$ \input{x} [l](u) 50% & _y_"

@@ -7,10 +7,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from drive import BENCHMARKS, LEAN, METHODS, MODEL, cli, program, shell, write_lines
+from drive import BENCHMARKS, LEAN, METHODS, MODEL, cli, load_runs, program, shell, write_lines
 
 from tom_tasks import TomTasksError, get_benchmark, get_method
-from tom_tasks.reports.load import load_runs
 from tom_tasks.runner.estimate import estimate
 from tom_tasks.runner.plan import Plan
 from tom_tasks.testing.ideal_reader import ideal_reader
@@ -258,7 +257,9 @@ def test_a_dry_run_prices_the_grid_and_calls_nothing(server):
 def test_a_dry_run_is_within_a_tenth_of_the_real_calls(real_data):
     options = {"split": "mini", "fantom.subset": True}
     for cell in Plan(
-        benchmarks=BENCHMARKS[:-1], methods=METHODS + LEAN, benchmark_options=options
+        benchmarks=[name for name in BENCHMARKS if name != "custom"],
+        methods=METHODS + LEAN,
+        benchmark_options=options,
     ).cells():
         asked = []
         play(

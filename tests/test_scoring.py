@@ -8,10 +8,10 @@ from drive import cli, write_lines
 from sklearn.metrics import f1_score, matthews_corrcoef
 
 from tom_tasks import Reply, TomTasksError, get_benchmark, get_method
-from tom_tasks.scorers.grading import grade
+from tom_tasks.results.grading import grade
+from tom_tasks.results.summary import summarise
 from tom_tasks.scorers.perception import compare_views, perception_metrics
 from tom_tasks.scorers.rows import Perception, Row
-from tom_tasks.scorers.summary import summarise
 from tom_tasks.scorers.tally import weighted_f1
 from tom_tasks.testing.offline import evaluate
 

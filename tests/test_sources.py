@@ -13,7 +13,7 @@ import pytest
 from drive import ROOT
 
 from tom_tasks import TomTasksError, get_benchmark
-from tom_tasks.benchmarks import fantom
+from tom_tasks.benchmarks.fantom import benchmark as fantom
 from tom_tasks.benchmarks.sources import Source, cache_dir
 
 CONTENT = b"stories " * 100_000

@@ -16,7 +16,7 @@ from tom_tasks.solvers.stages.perceivers import parse_perceiver_map, parse_perce
 from tom_tasks.solvers.stages.places import parse_locations, parse_place_map, parse_tracking
 from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.offline import play
-from tom_tasks.text.events import squeeze
+from tom_tasks.text.events import match_key
 
 EVENTS = number_events(
     "Ana came in. The cup is in the tool_chest. Ana went out. Ana came in.", "narrative"
@@ -129,14 +129,14 @@ def test_lean_perceivers_by_event_or_by_name():
 
 
 def assert_views_hold_only_the_story(done):
-    story = squeeze(re.sub(r"(?m)^\d+ ", "", done.item.problem.story))
+    story = match_key(re.sub(r"(?m)^\d+ ", "", done.item.problem.story))
     for request, _ in done.turns:
         for block in re.findall(
             r"(?m)^Events(?: (?!by place)[^\n]*)?:\n((?:.+\n)+)", request.prompt
         ):
             for line in block.splitlines():
                 text = re.sub(r"^[tE]?\d+: ", "", line)
-                assert text == "(nothing)" or squeeze(text) in story
+                assert text == "(nothing)" or match_key(text) in story
 
 
 PIECES = [

@@ -10,12 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from drive import MODEL, cli
+from drive import MODEL, cli, load_runs
 
 from tom_tasks import TomTasksError
-from tom_tasks.core.record import RUN_FORMAT
-from tom_tasks.core.run import merge
-from tom_tasks.reports.load import load_runs
+from tom_tasks.results.record import RUN_FORMAT
+from tom_tasks.results.run import merge
 
 STORED = Path(__file__).with_name("stored")
 READER_OF_FORMAT = {1: 1, 2: 2}

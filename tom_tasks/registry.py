@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tom_tasks.benchmarks.base import Benchmark
+from tom_tasks.core.errors import TomTasksError, unknown
 from tom_tasks.core.method import Method
 from tom_tasks.core.problem import digest
-from tom_tasks.errors import TomTasksError, unknown
 
 _BUILT_IN = (
     "benchmarks.tomi:ToMi",
     "benchmarks.tomi_extend:ToMiExtend",
     "benchmarks.bigtom:BigToM",
-    "benchmarks.fantom:FANToM",
+    "benchmarks.fantom.benchmark:FANToM",
     "benchmarks.tombench:ToMBench",
     "benchmarks.hitom:HiToM",
     "benchmarks.custom.benchmark:Custom",
@@ -82,10 +82,14 @@ def methods() -> Mapping[str, type[Method]]:
     return _methods
 
 
+def with_lean_form() -> list[str]:
+    """The names of the methods that have a lean form."""
+    return [name for name, cls in methods().items() if "lean" in cls.model_fields]
+
+
 def method_names() -> list[str]:
     """Every name that `get_method` takes: each method, and NAME_lean where it has that form."""
-    lean = [name + LEAN for name, cls in methods().items() if "lean" in cls.model_fields]
-    return [*methods(), *lean]
+    return [*methods(), *(name + LEAN for name in with_lean_form())]
 
 
 def benchmark_class(name: str) -> type[Benchmark]:

@@ -12,16 +12,18 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from tom_tasks.benchmarks.sources import Source
+from tom_tasks.core.errors import TomTasksError, explain
+from tom_tasks.core.files import read_bytes
 from tom_tasks.core.options import FileName, Options
-from tom_tasks.core.problem import Item, Problem, Reading, digest
-from tom_tasks.errors import TomTasksError, explain
+from tom_tasks.core.problem import LETTERS, Item, Problem, Reading, digest
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies, mean
-from tom_tasks.text.files import read_bytes
 
 Origin = Literal["pinned", "sample", "file"]
 Files = dict[str, bytes]
 """The content of each data file, by its path."""
+Verdict = tuple[Reading, bool]
+"""What a grader reads, and whether it calls that right."""
 Record = TypeVar("Record", bound=BaseModel)
 
 
@@ -49,10 +51,15 @@ class Benchmark(Options):
     headline: ClassVar[tuple[str, ...]] = ("accuracy",)
     """The metrics that tables show. The first one ranks."""
     sample: ClassVar[str] = ""
-    """The packaged sample, under `samples/`."""
+    """The file for `data=sample`, under `samples/` unless absolute."""
     mini_size: ClassVar[int] = 20
     """How many units of each stratum `split=mini` keeps."""
     download_hint: ClassVar[str] = ""
+    """Added to the error for a failed download."""
+    short_label_options: ClassVar[tuple[str, ...]] = ()
+    """Options that a short name must show, beside `data` and `split`."""
+    published: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Papers' own figures: each source with its CSV file, under `published/` unless absolute."""
 
     data: FileName | None = Field(None, description="A file in the upstream format, or `sample`")
     split: Literal["full", "mini"] = Field("full", description="`mini` is a fixed, stratified part")
@@ -78,6 +85,16 @@ class Benchmark(Options):
         """The scores of one seed's rows."""
         return {"accuracy": mean(rows)}
 
+    def counts_in_accuracy(self, row: Row) -> bool:
+        """Whether `accuracy` covers the row, so that plots of it should too."""
+        return True
+
+    @classmethod
+    def published_files(cls) -> dict[str, Path]:
+        """The files of `published`, by source."""
+        folder = Path(__file__).with_name("published")
+        return {source: folder / name for source, name in cls.published}
+
     def across_seeds(self, seeds: Mapping[int, Sequence[Row]]) -> dict[str, float]:
         """Scores that need all seeds at once."""
         return {}
@@ -88,8 +105,12 @@ class Benchmark(Options):
             return set(item.answer) <= set(reading) and not set(item.wrong) & set(reading), None
         return reading == item.answer, None
 
-    def official(self, item: Item, shown: Problem, reply: str) -> tuple[Reading, bool] | None:
-        """The verdict of the authors' own grader, where they publish one."""
+    def official(self, item: Item, shown: Problem, reply: str) -> Verdict | None:
+        """The verdict of the authors' own grader, where they publish one.
+
+        Such graders are easy to fool and some look at the gold answer, so they feed only the
+        `official_` metrics.
+        """
         return None
 
     def canonical(self) -> Self:
@@ -150,6 +171,11 @@ class Benchmark(Options):
             units[stratum].add(unit)
         kept = {(s, unit) for s in units for unit in sorted(units[s], key=digest)[: self.mini_size]}
         return [item for item in items if self.stratum(item) in kept]
+
+
+def gold_letter(item: Item, shown: Problem) -> str:
+    """The right option's letter as the model saw it, in lower case."""
+    return LETTERS[shown.choices.index(str(item.answer))].lower()
 
 
 def require_among(answer: str, choices: Sequence[str], where: str) -> None:

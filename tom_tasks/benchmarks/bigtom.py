@@ -9,17 +9,16 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import Field, field_validator
 
-from tom_tasks.benchmarks.base import Benchmark, Files
+from tom_tasks.benchmarks.base import Benchmark, Files, Verdict, gold_letter
 from tom_tasks.benchmarks.slices import by_belief, whole_sets, with_set_sizes
 from tom_tasks.benchmarks.sources import Source, github, hashes_under
 from tom_tasks.benchmarks.tomi import SIMTOM
+from tom_tasks.core.errors import TomTasksError
+from tom_tasks.core.files import decode
 from tom_tasks.core.options import Several
 from tom_tasks.core.problem import Item, Problem
-from tom_tasks.errors import TomTasksError
-from tom_tasks.scorers.official import Verdict, contains_letter
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies, all_right, count, mean, slices
-from tom_tasks.text.files import decode
 
 _HASHES = {
     path.partition("/")[0]: sha256 for path, sha256 in hashes_under("bigtom/conditions").items()
@@ -35,6 +34,7 @@ class BigToM(Benchmark):
     name = "bigtom"
     headline = ("accuracy", "true_belief", "false_belief", "both_right")
     sample = "bigtom"
+    published = (("TimeToM (Tables 5 and 6)", "bigtom-timetom.csv"),)
     mini_size = 100
 
     conditions: Several[str] = Field(
@@ -74,7 +74,7 @@ class BigToM(Benchmark):
         folder = PurePosixPath(path).parent.name
         parts = _CONDITION.fullmatch(folder)
         condition = folder if parts else "stories"
-        table = csv.reader(io.StringIO(decode(content, path)), delimiter=";")
+        table = csv.reader(io.StringIO(decode(content)), delimiter=";")
         for index, cells in enumerate(row for row in table if any(cell.strip() for cell in row)):
             if len(cells) != 4 or not all(cell.strip() for cell in cells):
                 raise TomTasksError(
@@ -95,7 +95,8 @@ class BigToM(Benchmark):
         return None, item.cluster
 
     def official(self, item: Item, shown: Problem, reply: str) -> Verdict:
-        return contains_letter(item, shown, reply)
+        """SimToM's rule: the gold letter and a bracket appear anywhere in the reply."""
+        return None, f"{gold_letter(item, shown)})" in reply.lower()
 
     def metrics(self, rows: Sequence[Row]) -> Tallies:
         pairs, incomplete = whole_sets(rows)

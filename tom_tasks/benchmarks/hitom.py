@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 
 from tom_tasks.benchmarks.base import Benchmark, Files, require_among
 from tom_tasks.benchmarks.sources import Source, github
+from tom_tasks.core.files import decode, parse_json
 from tom_tasks.core.problem import Item, Problem
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies, grouped, mean, slices
-from tom_tasks.text.files import decode, parse_json
 
 _SOURCES = {
     "original": Source(
@@ -63,6 +63,7 @@ class HiToM(Benchmark):
     name = "hitom"
     headline = ("accuracy", *(f"order_{n}" for n in range(5)), "communication", "no_communication")
     sample = "hitom.json"
+    short_label_options = ("variant",)
 
     variant: Literal["original", "autotom"] = Field(
         "original", description="`autotom` is a file of other stories with consistent labels"
@@ -73,7 +74,7 @@ class HiToM(Benchmark):
 
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()
-        rows = self.checked(_File, parse_json(decode(content, path), path), path).data
+        rows = self.checked(_File, parse_json(decode(content), path), path).data
         # Every question is stored twice. The CoTP copy has the better labels.
         rows = [row for row in rows if row.prompting_type == "CoTP"] or rows
         stories: dict[str, list[Item]] = {}

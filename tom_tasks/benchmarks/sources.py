@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from tom_tasks.errors import TomTasksError
-from tom_tasks.text.files import read_bytes
+from tom_tasks.core.errors import TomTasksError
+from tom_tasks.core.files import read_bytes
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Source:
         )
 
     def read(self, hint: str = "") -> bytes:
-        """The file's content. `hint` adds a way on to the error for a failed download."""
+        """The file's content. `hint` is added to the error for a failed download."""
         found = self.local()
         if found:
             content = read_bytes(found)
@@ -53,7 +53,7 @@ class Source:
         except (OSError, ValueError) as error:
             cause = "its hash is wrong" if "hash" in str(error) else type(error).__name__
             raise TomTasksError(
-                f"Cannot get {self.path} from {self.url} ({cause}). Ways on: put the file at "
+                f"Cannot get {self.path} from {self.url} ({cause}). To fix this: put the file at "
                 f"$TOM_TASKS_DATA/{self.path}; name a copy with data=PATH; or try things out with "
                 f"data=sample, which gives no benchmark score.{hint}"
             ) from None

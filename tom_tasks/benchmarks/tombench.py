@@ -8,16 +8,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
 
-from tom_tasks.benchmarks.base import Benchmark, Files
+from tom_tasks.benchmarks.base import Benchmark, Files, Verdict
 from tom_tasks.benchmarks.slices import belief_cells
 from tom_tasks.benchmarks.sources import Source, github, hashes_under
+from tom_tasks.core.errors import TomTasksError
+from tom_tasks.core.files import decode, json_lines
 from tom_tasks.core.options import Several
-from tom_tasks.core.problem import Item, Problem, digest
-from tom_tasks.errors import TomTasksError
-from tom_tasks.scorers.official import Verdict, tombench
+from tom_tasks.core.problem import LETTERS, Item, Problem, digest
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies, macro_mean, mean, slices, where
-from tom_tasks.text.files import decode, json_lines
 from tom_tasks.text.labels import slug, without_letters
 
 _COMMIT = ("zhchen18/ToMBench", "4f491f0784ed31ef93a8837615fbc48f885cf78d")
@@ -58,6 +57,8 @@ class ToMBench(Benchmark):
     headline = ("accuracy", "task_average", "ability_average")
     sample = "tombench"
     mini_size = 10
+    short_label_options = ("language",)
+    published = (("SSEToM (Table 1)", "tombench-ssetom.csv"),)
 
     language: Literal["en", "zh"] = Field("en", description="en or zh")
     tasks: Several[str] = Field((), description="Only these files, such as false_belief_task")
@@ -91,7 +92,7 @@ class ToMBench(Benchmark):
         return [
             self._item(_task(path), index, value, f"{path}, line {line}")
             for path, content in files.items()
-            for index, (line, value) in enumerate(json_lines(decode(content, path), path))
+            for index, (line, value) in enumerate(json_lines(decode(content), path))
         ]
 
     def _item(self, task: str, index: int, value: dict[str, Any], place: str) -> Item:
@@ -135,7 +136,11 @@ class ToMBench(Benchmark):
         return tuple(item.labels.get(label) for label in ("task", "order", "belief")), item.id
 
     def official(self, item: Item, shown: Problem, reply: str) -> Verdict:
-        return tombench(item, shown, reply)
+        """The earliest letter of the alphabet in brackets, else the last capital, else A."""
+        bracketed = [x for form in ("[[{}]]", "[{}]") for x in "ABCD" if form.format(x) in reply]
+        index = LETTERS.index([*bracketed, *reversed(re.findall("[A-D]", reply)), "A"][0])
+        picked = shown.choices[index] if index < len(shown.choices) else None
+        return picked, picked == item.answer
 
     def _averages(self, rows: Sequence[Row]) -> Tallies:
         return {

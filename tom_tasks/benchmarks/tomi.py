@@ -8,17 +8,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from tom_tasks.benchmarks.base import Benchmark, Files, require_among
+from tom_tasks.benchmarks.base import Benchmark, Files, Verdict, require_among
 from tom_tasks.benchmarks.slices import ORDERS, belief_cells, by_belief
 from tom_tasks.benchmarks.sources import Source, github
 from tom_tasks.benchmarks.world import tracker
 from tom_tasks.benchmarks.world.sentences import parse_story
+from tom_tasks.core.files import decode, json_lines
 from tom_tasks.core.problem import Item, Problem
-from tom_tasks.scorers.official import Verdict, contains_answer
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies, mean, where
 from tom_tasks.text.events import split_events
-from tom_tasks.text.files import decode, json_lines
 
 SIMTOM = ("shawnsihyunlee/simulatedtom", "15cfd30b33dcad4fe64ed160eb6eb2417f9c5387")
 PERCEPTOM = ("chanijung/PercepToM", "39e502a317322007d67659b0ca03573aedb0b013")
@@ -71,6 +70,11 @@ class ToMi(Benchmark):
     name = "tomi"
     headline = ("accuracy", "true_belief", "false_belief", "memory_reality", *ORDERS)
     sample = "tomi.jsonl"
+    short_label_options = ("variant",)
+    published = (
+        ("SSEToM (Table 1)", "tomi-ssetom.csv"),
+        ("TimeToM (Tables 5 and 6)", "tomi-timetom.csv"),
+    )
 
     variant: Literal["balanced", "percept"] = Field(
         "balanced", description="`percept` is Percept-ToMi, with its authors' gold perceivers"
@@ -82,7 +86,7 @@ class ToMi(Benchmark):
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()
         reader = self._percept if self.variant == "percept" else self._balanced
-        return list(reader(decode(content, path), path))
+        return list(reader(decode(content), path))
 
     def _balanced(self, text: str, path: str) -> Iterator[Item]:
         for index, (line, value) in enumerate(json_lines(text, path)):
@@ -120,7 +124,8 @@ class ToMi(Benchmark):
         return item.labels["type"], item.id
 
     def official(self, item: Item, shown: Problem, reply: str) -> Verdict:
-        return contains_answer(item, reply)
+        """SimToM's rule: the gold container appears anywhere in the reply."""
+        return None, str(item.answer) in reply.lower()
 
     def metrics(self, rows: Sequence[Row]) -> Tallies:
         return {

@@ -10,9 +10,9 @@ from tom_tasks.benchmarks.base import Benchmark, Data, Files
 from tom_tasks.benchmarks.slices import belief_cells, by_belief
 from tom_tasks.benchmarks.world import tracker
 from tom_tasks.benchmarks.world.generator import Dice, make_story
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.options import Several
 from tom_tasks.core.problem import Item, Kind, Problem
-from tom_tasks.errors import TomTasksError
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies, mean, slices
 
@@ -57,7 +57,7 @@ class ToMiExtend(Benchmark):
         ]
 
     def _item(self, order: int, index: int) -> Item:
-        """Draw stories until the answer is the place whose turn it is, so that none is favoured."""
+        """Draw a story. Redraw, so that answers are balanced over places."""
         wanted = index % (self.moves + 1) if order else self.moves * (index % 2)
         for attempt in count():
             dice = Dice(self.story_seed, self.form, order, index, attempt)

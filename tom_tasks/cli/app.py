@@ -6,7 +6,7 @@ import sys
 import typer
 
 from tom_tasks.cli import catalogue, leaderboard, report, run, score
-from tom_tasks.errors import TomTasksError
+from tom_tasks.core.errors import TomTasksError
 
 app = typer.Typer(
     help="Theory of Mind benchmarks and methods for Inspect AI and lm-evaluation-harness.",

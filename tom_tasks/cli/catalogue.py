@@ -14,7 +14,7 @@ from tom_tasks.core.asking import complete_prompt
 from tom_tasks.core.method import Method
 from tom_tasks.core.options import Options
 from tom_tasks.core.settings import CallOptions
-from tom_tasks.scorers.reading import READER_VERSION
+from tom_tasks.text.reading import READER_VERSION
 
 
 def _print_options(cls: type[Options], skip: Mapping[str, object]) -> None:

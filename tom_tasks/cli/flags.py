@@ -6,7 +6,7 @@ import typer
 import yaml
 
 from tom_tasks.benchmarks.base import Benchmark
-from tom_tasks.errors import TomTasksError
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.registry import get_benchmark
 
 BenchmarkName = Annotated[str, typer.Argument(help="See `tom-tasks list`.")]

@@ -7,12 +7,12 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from tom_tasks.core.run import Run, merge
-from tom_tasks.errors import TomTasksError
+from tom_tasks.core.errors import TomTasksError
+from tom_tasks.harnesses.logs import load_results
 from tom_tasks.leaderboard import verify as checks
 from tom_tasks.leaderboard.entry import Entry, draft_entry
-from tom_tasks.reports.load import load_runs
-from tom_tasks.scorers.reading import READER_VERSION
+from tom_tasks.results.run import Run, merge
+from tom_tasks.text.reading import READER_VERSION
 
 app = typer.Typer(help="Add, verify and rank entries.", no_args_is_help=True, rich_markup_mode=None)
 Folder = Annotated[Path, typer.Option("--dir", help="The leaderboard's folder.")]
@@ -68,7 +68,7 @@ def add(
         path.write_text(entry.to_text(), encoding="utf-8")
         return f"wrote {path}"
 
-    runs = merge(run.read_again() for run in load_runs(paths))
+    runs = merge(run.read_again() for run in load_results(paths).runs)
     _each(((f"{r.model.name}, {r.method.label} on {r.benchmark.label}", r) for r in runs), store)
 
 
@@ -81,7 +81,7 @@ def verify(
     ] = None,
 ) -> None:
     """Recompute entries from their readings and the pinned data."""
-    runs = load_runs(log) if log else None
+    runs = load_results(log).runs if log else None
     files = _entry_files(paths or [folder])
     if not files:
         raise TomTasksError(f"There are no entries in {', '.join(map(str, paths or [folder]))}.")

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from tom_tasks.errors import unknown
+from tom_tasks.core.errors import unknown
 from tom_tasks.text.labels import slug
 
 _SUFFIXES = {"markdown": ".md", "csv": ".csv", "latex": ".tex", "html": ".html"}
+_FRAMES = ("metrics", "items")
 
 
 def report(
@@ -16,7 +17,10 @@ def report(
         list[Path], typer.Argument(help="Folders or files of Inspect logs and lm-eval output.")
     ],
     form: Annotated[
-        str | None, typer.Option("--format", help="markdown, csv, latex or html.")
+        str | None,
+        typer.Option(
+            "--format", help="markdown, csv, latex or html; or metrics or items, for tidy CSV."
+        ),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="A file, or a folder for all formats and the plots.")
@@ -29,18 +33,22 @@ def report(
     ] = 200,
 ) -> None:
     """Make tables, plots and a page from finished runs."""
+    from tom_tasks.harnesses.logs import load_results
     from tom_tasks.reports import layouts, table
-    from tom_tasks.reports.load import load_runs
+    from tom_tasks.reports.tidy import tidy_csv
 
-    if form is not None and form not in _SUFFIXES:
-        raise unknown("format", form, _SUFFIXES)
-    lines = layouts.name_runs(load_runs(paths))
+    if form is not None and form not in (*_SUFFIXES, *_FRAMES):
+        raise unknown("format", form, (*_SUFFIXES, *_FRAMES))
+    results = load_results(paths)
+    lines = layouts.name_runs(results.runs)
     if baseline and baseline not in (methods := {line.method for line in lines}):
         raise unknown("baseline", baseline, methods)
     tables, warnings = layouts.tables(lines, baseline or "vanilla"), layouts.warnings(lines)
     images: list[tuple[str, bytes]] = []
 
     def text(name: str) -> str:
+        if name in _FRAMES:
+            return tidy_csv(results.metrics if name == "metrics" else results.items)
         if name != "html":
             return {"markdown": table.to_markdown, "csv": table.to_csv, "latex": table.to_latex}[
                 name
@@ -61,10 +69,9 @@ def report(
     if (single := form or named) and not out.is_dir():
         files = {out: text(single).encode()}
     else:
-        files = {
-            out / f"report{_SUFFIXES[name]}": text(name).encode()
-            for name in ([form] if form else _SUFFIXES)
-        }
+        names = {name: f"report{suffix}" for name, suffix in _SUFFIXES.items()}
+        names |= {name: f"{name}.csv" for name in _FRAMES}
+        files = {out / names[name]: text(name).encode() for name in ([form] if form else names)}
         files |= {
             out / f"plot-{n}-{slug(title)[-60:]}.png": png
             for n, (title, png) in enumerate(images, 1)

@@ -92,8 +92,8 @@ def run(
     }
     plan = Plan.assemble(preset, config, flags)
     if dry_run:
+        from tom_tasks.cli.dry_run import dry_run as estimate
         from tom_tasks.reports.table import print_tables
-        from tom_tasks.runner.estimate import dry_run as estimate
 
         print_tables([estimate(plan)])
         return

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from tom_tasks.cli.flags import BenchmarkName, BenchmarkOptions, Seed, benchmark_from
-from tom_tasks.scorers.replies import score_file
-from tom_tasks.scorers.summary import summarise
+from tom_tasks.results.replies import score_file
+from tom_tasks.results.summary import summarise
 
 
 def score(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tom_tasks.core.calls import Reply, Request
 from tom_tasks.core.method import Method, Notes
 from tom_tasks.core.problem import Item
-from tom_tasks.text.thinking import without_thinking
+from tom_tasks.core.thinking import without_thinking
 
 
 def cleaned(reply: Reply) -> Reply:
@@ -26,6 +26,7 @@ class Episode:
         """Each request, with its reply as the model gave it."""
         self.pending: list[Request] = []
         self.answer = Reply("", "missing")
+        self._asked: set[Request] = set()
         self._steps = method.solve(method.problem_for(item, seed), self.notes)
         self._resume(None)
 
@@ -42,6 +43,15 @@ class Episode:
         except StopIteration as finished:
             self.pending, self.answer = [], finished.value
             return
-        self.pending = (
-            requests if self.method.share else [replace(r, shared=False) for r in requests]
-        )
+        if not self.method.share:
+            requests = [replace(request, shared=False) for request in requests]
+        self.pending = [self._distinct(request) for request in requests]
+
+    def _distinct(self, request: Request) -> Request:
+        """Make a repeated request a new sample, or a vote would count one reply several times."""
+        if request.shared and not request.temperature:
+            return request
+        while request in self._asked:
+            request = replace(request, sample=request.sample + 1)
+        self._asked.add(request)
+        return request

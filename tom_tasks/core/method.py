@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from tom_tasks.core.calls import Reply, Steps
+from tom_tasks.core.calls import Reply, Request, Steps
 from tom_tasks.core.options import FileName, Options
 from tom_tasks.core.problem import Item, Problem
 from tom_tasks.core.prompts import Prompts
@@ -37,6 +37,8 @@ class Method(Options):
     """Rises whenever scores can move."""
     perceives: ClassVar[bool] = False
     """Whether it selects events for characters, so that perception diagnostics apply."""
+    is_oracle: ClassVar[bool] = False
+    """Whether `problem_for` hands it gold labels, which keeps it off the leaderboard."""
     prompt_files: ClassVar[tuple[Path, ...]] = ()
     spare_fields: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Pairs of a template and a field that a replacement may use although the default does not."""
@@ -49,8 +51,12 @@ class Method(Options):
         """Work on one problem and return the reply that is to be scored."""
 
     def problem_for(self, item: Item, seed: int) -> Problem:
-        """What `solve` is given. Only the gold-perception upper bound changes this."""
+        """What `solve` is given. Only an oracle changes this."""
         return item.shown(seed)
+
+    def dry_run_reply(self, request: Request) -> str:
+        """A reply after which the method makes as many calls as after a model's, for estimates."""
+        return ""
 
     @cached_property
     def templates(self) -> Prompts:

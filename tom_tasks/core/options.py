@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from tom_tasks.errors import TomTasksError, explain, unknown
+from tom_tasks.core.errors import TomTasksError, explain, unknown
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from string import Formatter
 
 import yaml
 
+from tom_tasks.core.errors import TomTasksError, unknown
+from tom_tasks.core.files import read_text
 from tom_tasks.core.problem import Kind, digest
-from tom_tasks.errors import TomTasksError, unknown
-from tom_tasks.text.files import read_text
 
 _DIALOGUE = "_dialogue"
 _OPTIONAL = {"rules", "perceiving", "stays", "reading", "instruction"}

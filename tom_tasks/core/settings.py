@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from tom_tasks.core.calls import Fault
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.options import Options, Several
-from tom_tasks.errors import TomTasksError
 
 DEFAULT_TEMPERATURE = 0.0
 REASONING_ROOM = 8192

@@ -11,7 +11,7 @@ from tom_tasks.leaderboard.verify import is_superseded, outdated
 from tom_tasks.reports.layouts import figure, heading
 from tom_tasks.reports.pages import render
 from tom_tasks.reports.table import Cell, Figure, Table, to_markdown
-from tom_tasks.scorers.reading import READER_VERSION
+from tom_tasks.text.reading import READER_VERSION
 
 INTRODUCTION = (
     "Ranked scores are recomputed from each entry's readings and the pinned data. That proves the "
@@ -24,8 +24,6 @@ _OUTDATED = (
     "Each was made with the earlier versions named beside it, so its score cannot be compared "
     "with a ranked one."
 )
-_PUBLISHED = Path(__file__).with_name("published")
-_SOURCES = {"timetom": "TimeToM (Tables 5 and 6)", "ssetom": "SSEToM (Table 1)"}
 
 
 def _title(entry: Entry, *, is_outdated: bool) -> str:
@@ -96,15 +94,14 @@ def _table(title: str, entries: Sequence[Entry], newest: dict[str, int]) -> Tabl
     )
 
 
-def _published(path: Path) -> Table:
+def _published(benchmark: str, source: str, path: Path) -> Table:
     with path.open(encoding="utf-8", newline="") as file:
         header, *lines = csv.reader(file)
     rows: list[list[Cell]] = [
         [*line[:2], *(Figure(float(x) / 100) for x in line[2:])] for line in lines
     ]
-    benchmark, _, source = path.stem.partition("-")
     return Table(
-        f"{benchmark}, as reported by {_SOURCES[source]}: unranked",
+        f"{benchmark}, as reported by {source}: unranked",
         [heading(name) for name in header],
         rows,
         "The paper's own figures, from its own prompts, data and grader. Not verified, and not "
@@ -125,8 +122,8 @@ def sections(entries: Sequence[Entry]) -> dict[str, list[Table]]:
     tables: dict[str, list[Table]] = {name: [] for name in registry.benchmarks()}
     for (benchmark, _, title), group in sorted(groups.items()):
         tables[benchmark].append(_table(title, group, newest))
-    for path in sorted(_PUBLISHED.glob("*.csv")):
-        tables[path.stem.partition("-")[0]].append(_published(path))
+    for name, cls in registry.benchmarks().items():
+        tables[name] += [_published(name, *each) for each in cls.published_files().items()]
     return {name: found for name, found in tables.items() if found}
 
 

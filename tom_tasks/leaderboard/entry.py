@@ -7,13 +7,13 @@ from typing import Literal, Self
 from pydantic import Field, StrictBool, StrictInt, ValidationError, model_validator
 
 from tom_tasks.core.calls import Fault
+from tom_tasks.core.errors import TomTasksError, explain
+from tom_tasks.core.files import parse_json, read_text
 from tom_tasks.core.problem import Item, Reading, digest
-from tom_tasks.core.record import BenchmarkRecord, MethodRecord, ModelRecord, Record, public_name
-from tom_tasks.core.run import Harness, Run
-from tom_tasks.errors import TomTasksError, explain
+from tom_tasks.results.record import BenchmarkRecord, MethodRecord, ModelRecord, Record, public_name
+from tom_tasks.results.run import Harness, Run
+from tom_tasks.results.summary import spent
 from tom_tasks.scorers.rows import Row
-from tom_tasks.scorers.summary import spent
-from tom_tasks.text.files import parse_json, read_text
 from tom_tasks.text.labels import slug
 
 ENTRY_FORMAT = 2

@@ -7,14 +7,13 @@ from dataclasses import replace
 
 from tom_tasks import registry
 from tom_tasks.benchmarks.base import Benchmark
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import Item
-from tom_tasks.core.run import Run, is_mock, merge
-from tom_tasks.errors import TomTasksError
 from tom_tasks.leaderboard.entry import Entry, EntryItem, FreeVerdict, decode, draft_entry
-from tom_tasks.scorers.reading import READER_VERSION
+from tom_tasks.results.run import Run, is_mock, merge
+from tom_tasks.results.summary import summarise
 from tom_tasks.scorers.rows import Row, Trace, cluster_of
-from tom_tasks.scorers.summary import summarise
-from tom_tasks.solvers.upper_bound import UpperBound
+from tom_tasks.text.reading import READER_VERSION
 
 _ANY_STAGE = "any"
 
@@ -68,9 +67,11 @@ def check_eligible(entry: Entry) -> None:
         raise TomTasksError("sample data: the packaged sample gives no benchmark score.")
     if benchmark.origin != "pinned" or "data" in benchmark.options:
         raise TomTasksError("unpinned data: others cannot check a run on your own file.")
-    if method.name == UpperBound.name:
-        raise TomTasksError(f"not a method: {method.name} is handed the gold perception.")
     known = registry.methods().get(method.name)
+    if known and known.is_oracle:
+        raise TomTasksError(
+            f"not a method: {method.name} is an oracle baseline, given gold labels."
+        )
     if method.version < 1 or (known and method.version > known.version):
         raise TomTasksError(
             f"unknown method version: {method.name} has no version {method.version} in tom-tasks."

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 
 from tom_tasks import registry
 from tom_tasks.benchmarks.slices import CELLS
-from tom_tasks.core.run import Run
-from tom_tasks.reports.compare import difference
 from tom_tasks.reports.table import Cell, Figure, Table
-from tom_tasks.scorers.reading import READER_VERSION
-from tom_tasks.scorers.summary import spent
+from tom_tasks.results.compare import difference
+from tom_tasks.results.names import benchmark_names, method_names, model_names
+from tom_tasks.results.run import Run
+from tom_tasks.results.summary import spent
+from tom_tasks.text.reading import READER_VERSION
 
 _HIGH = 0.05
 _HIGH_FALLBACK = 0.10
-_TELLING = ("data", "split", "subset", "variant", "language", "context")
+_OPTIONS_IN_SHORT_LABEL = ("data", "split")
 _CELL_NAMES = ("1st true", "1st false", "2nd true", "2nd false")
 _FAULTS = {
     "unreadable_rate": "of replies are unreadable and count as wrong",
@@ -37,24 +38,6 @@ def heading(metric: str) -> str:
     return metric.replace("all_star", "ALL*").replace("_", " ")
 
 
-def _distinct(names: list[str], details: list[dict[str, object]]) -> list[str]:
-    """The names, with whichever details are needed to tell equal ones apart."""
-    labels = []
-    for name, own in zip(names, details, strict=True):
-        alike = [other for same, other in zip(names, details, strict=True) if same == name]
-        keys = sorted(
-            {
-                key
-                for other in alike
-                for key in other
-                if any(o.get(key) != other[key] for o in alike)
-            }
-        )
-        extra = ", ".join(f"{key}={own[key]}" for key in keys if key in own)
-        labels.append(f"{name} ({extra})" if extra else name)
-    return labels
-
-
 @dataclass(frozen=True)
 class Line:
     """A run under the names that set it apart from the others in its report."""
@@ -65,12 +48,13 @@ class Line:
     method: str
 
 
-def _benchmark_names(runs: Sequence[Run]) -> list[str]:
+def _short_labels(runs: Sequence[Run]) -> list[str]:
     """Short names, unless two variants would share one. Each table of scores has the full name."""
     short = {}
-    for record in (run.benchmark for run in runs):
-        telling = {name: value for name, value in record.options.items() if name in _TELLING}
-        short[record.label] = record.model_copy(update={"options": telling}).label
+    for run in runs:
+        record, kept = run.benchmark, _OPTIONS_IN_SHORT_LABEL + run.scorer.short_label_options
+        options = {name: value for name, value in record.options.items() if name in kept}
+        short[record.label] = record.model_copy(update={"options": options}).label
     alike = Counter(short.values())
     labels = [run.benchmark.label for run in runs]
     return [short[label] if alike[short[label]] == 1 else label for label in labels]
@@ -78,27 +62,9 @@ def _benchmark_names(runs: Sequence[Run]) -> list[str]:
 
 def name_runs(runs: Sequence[Run]) -> list[Line]:
     """The runs in table order: by model, then in the order in which methods are registered."""
-    benchmarks = _distinct(
-        _benchmark_names(runs),
-        [
-            {
-                "version": run.benchmark.version,
-                "sha256": run.benchmark.data_sha256[:8],
-                "reader": run.reader,
-            }
-            for run in runs
-        ],
-    )
-    models = _distinct(
-        [run.model.name + (" [mock, not a model]" if run.is_mock else "") for run in runs],
-        [
-            {**run.model.settings, "revision": run.model.revision, "harness": run.harness}
-            for run in runs
-        ],
-    )
-    methods = _distinct(
-        [run.method.label for run in runs], [{"version": run.method.version} for run in runs]
-    )
+    benchmarks = benchmark_names(runs, _short_labels(runs))
+    marked = [run.model.name + (" [mock, not a model]" if run.is_mock else "") for run in runs]
+    models, methods = model_names(runs, marked), method_names(runs)
     order = {name: place for place, name in enumerate(registry.methods())}
     lines = [Line(*each) for each in zip(runs, benchmarks, models, methods, strict=True)]
     return sorted(

@@ -17,7 +17,7 @@ _MARKERS = "os^DvPX"
 
 
 def _accuracy_by(line: Line, label: str) -> dict[str, float]:
-    rows = (row for row in line.run.rows.values() if row.labels.get("kind") != "fact")
+    rows = (row for row in line.run.rows.values() if line.run.scorer.counts_in_accuracy(row))
     return {
         name: 100 * tally.value
         for name, group in grouped(rows, label).items()

@@ -88,7 +88,7 @@ def to_markdown(tables: Sequence[Table], warnings: Sequence[str] = ()) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _csv_text(text: str) -> str:
+def csv_text(text: str) -> str:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
@@ -98,16 +98,16 @@ def to_csv(tables: Sequence[Table], warnings: Sequence[str] = ()) -> str:
     records: list[dict[str, object]] = []
     for table in tables:
         for row in table.rows:
-            record: dict[str, object] = {"table": _csv_text(shown(table.title))}
+            record: dict[str, object] = {"table": csv_text(shown(table.title))}
             for heading, cell in zip(table.header, row, strict=True):
-                name = _csv_text(shown(heading))
+                name = csv_text(shown(heading))
                 if isinstance(cell, Figure):
                     record[name] = round(100 * cell.value, 4)
                     record |= {} if cell.std is None else {f"{name} std": round(100 * cell.std, 4)}
                 else:
-                    record[name] = _csv_text(shown(cell)) if isinstance(cell, str) else cell
+                    record[name] = csv_text(shown(cell)) if isinstance(cell, str) else cell
             records.append(record)
-    records += [{"table": "Warnings", "warning": _csv_text(shown(warning))} for warning in warnings]
+    records += [{"table": "Warnings", "warning": csv_text(shown(warning))} for warning in warnings]
     text = io.StringIO()
     writer = csv.DictWriter(
         text, list({name: None for record in records for name in record}), lineterminator="\n"

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from tom_tasks.core.record import RUN_FORMAT, check_format
-from tom_tasks.errors import TomTasksError
-from tom_tasks.runner.plan import Plan, vllm_server
-from tom_tasks.text.files import parse_json, read_text
+from tom_tasks.core.errors import TomTasksError
+from tom_tasks.core.files import parse_json, read_text
+from tom_tasks.harnesses.grid import vllm_server
+from tom_tasks.results.record import RUN_FORMAT, check_format
+from tom_tasks.runner.plan import Plan
 
 _RAY_RETRIES = 5
 
@@ -65,7 +66,7 @@ def _mark(path: Path) -> None:
 def _shard(plan: Plan, number: int) -> None:
     from tom_tasks.harnesses.inspect.grid import run_shard
 
-    run_shard(plan, number)
+    run_shard(plan, plan.cells(), calls=plan.call_options, number=number)
 
 
 def _die_with_parent() -> None:

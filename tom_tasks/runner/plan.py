@@ -1,57 +1,31 @@
 """What `tom-tasks run` is to do: a preset, under a config file, under the command line."""
 
-import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from tom_tasks import registry
-from tom_tasks.benchmarks.base import Benchmark, Data
-from tom_tasks.core.method import Method
-from tom_tasks.core.options import FileName, Options, Several
+from tom_tasks.core.errors import TomTasksError, unknown
+from tom_tasks.core.options import Options, Several
 from tom_tasks.core.prompts import read_settings_file
 from tom_tasks.core.settings import CallOptions
-from tom_tasks.errors import TomTasksError, unknown
+from tom_tasks.harnesses.grid import Cell, GridSettings
 
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(
     Path(__file__).with_name("presets.toml").read_text(encoding="utf-8")
 )
 
 
-@dataclass(frozen=True)
-class Cell:
-    """One benchmark, loaded, with one method."""
-
-    benchmark: Benchmark
-    data: Data
-    method: Method
-
-
-class Plan(Options):
+class Plan(GridSettings):
     """A grid of runs. The fields are the keys of a config file."""
 
-    models: Several[str] = ()
     benchmarks: Several[str] = ("tomi",)
     methods: Several[str] = ("vanilla", "cot", "simtom", "timetom", "perceptom", "ssetom")
-    seeds: int = Field(1, ge=1)
-    out: FileName = "runs/latest"
     benchmark_options: dict[str, Any] = {}
     method_options: dict[str, Any] = {}
-    model_args: dict[str, Any] = {}
-    base_url: str | None = None
-    perception_model: str | None = None
-    temperature: float | None = Field(None, ge=0)
-    top_p: float | None = Field(None, gt=0, le=1)
-    max_tokens: int | None = Field(None, ge=1)
-    reasoning_effort: str | None = None
-    max_connections: int | None = Field(None, ge=1)
-    timeout: int | None = Field(None, ge=1)
-    limit: int | None = Field(None, ge=1)
-    workers: int = Field(1, ge=1)
     ray: str | None = None
     input_price: float | None = Field(None, ge=0)
     output_price: float | None = Field(None, ge=0)
@@ -101,11 +75,6 @@ class Plan(Options):
         if not cells:
             raise TomTasksError("The grid is empty. Give at least one benchmark and one method.")
         return cells
-
-
-def vllm_server(base_url: str | None) -> str | None:
-    """The address that a `vllm/` model will call. Without one, Inspect starts a server."""
-    return base_url or os.environ.get("VLLM_BASE_URL")
 
 
 def _dotted(options: Mapping[str, Any], key: str) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""Two pure steps: read a reply into a row, then summarise rows into metrics."""
+"""The arithmetic of scores, which knows no benchmark."""

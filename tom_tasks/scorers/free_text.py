@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 from typing import Any
 
-from tom_tasks.errors import TomTasksError
+from tom_tasks.core.errors import TomTasksError
 
 
 def token_f1(reference: str, reply: str) -> float:

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from tom_tasks.core.calls import Fault
 from tom_tasks.core.episode import Episode
-from tom_tasks.core.problem import Item, Reading, digest
+from tom_tasks.core.problem import Item, Reading
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Trace:
                 reply.input_tokens,
                 reply.output_tokens,
                 reply.fault,
-                digest(story, request.prompt) if request.shared else None,
+                request.shared_key(story),
             )
             for request, reply in episode.turns
         )

@@ -21,5 +21,5 @@ class CoT(Method):
         prompt = self.prompt(
             "answer", problem, story=problem.story, question=asked, instruction=closing
         )
-        [reply] = yield [Request("answer", prompt, REASONED_ANSWER, expected_tokens=250)]
+        [reply] = yield [Request("answer", prompt, max_tokens=REASONED_ANSWER, expected_tokens=250)]
         return reply

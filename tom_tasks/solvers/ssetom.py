@@ -31,7 +31,7 @@ from tom_tasks.solvers.stages.schemas import (
 from tom_tasks.solvers.stages.work import COMMON_PROMPTS, StagedMethod, Work
 
 _LOCATIONS = Formats(
-    paper=Format("locations", parse_locations, lambda events: 10 * len(events)),
+    paper=Format("locations", parse_locations, lambda events: 10 * len(events), label="E"),
     lean=Format(
         "locations_lean",
         parse_place_map,
@@ -41,7 +41,7 @@ _LOCATIONS = Formats(
     ),
 )
 _TRACKING = Formats(
-    paper=Format("tracking", parse_tracking, lambda events: 16 * len(events)),
+    paper=Format("tracking", parse_tracking, lambda events: 20 + 19 * len(events), label="E"),
     lean=Format(
         "tracking_lean", parse_stays, stays_tokens, schema=stays_schema, range_schema=ranges_schema
     ),

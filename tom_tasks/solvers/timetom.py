@@ -11,7 +11,6 @@ from tom_tasks.core.asking import option_line
 from tom_tasks.core.calls import Reply, Request, Steps
 from tom_tasks.core.method import Notes
 from tom_tasks.core.problem import LETTERS, Problem
-from tom_tasks.scorers.reading import read_reply
 from tom_tasks.solvers.stages.common import (
     KNOWN_BY_NUMBER,
     answer_fact,
@@ -29,14 +28,23 @@ from tom_tasks.solvers.stages.numbers import parse_remaining
 from tom_tasks.solvers.stages.schemas import kinds_schema, ranges_schema
 from tom_tasks.solvers.stages.work import COMMON_PROMPTS, StagedMethod, Work
 from tom_tasks.text.chain import Chain
+from tom_tasks.text.reading import read_reply
 
 # Inspect reads options as YAML, in which a bare `off` is False.
 BeliefSolver = Annotated[
     Literal["off", "prompt", "feedback"], BeforeValidator(lambda v: "off" if v is False else v)
 ]
-_BELIEF_CHAIN = Formats(paper=Format("belief_chain", parse_view, copy_tokens), lean=KNOWN_BY_NUMBER)
+_BELIEF_CHAIN = Formats(
+    paper=Format(
+        "belief_chain",
+        parse_view,
+        lambda events: copy_tokens(events) + 20 + 3 * len(events),
+        label="t",
+    ),
+    lean=KNOWN_BY_NUMBER,
+)
 _COMPRESSION = Formats(
-    paper=Format("compression", parse_copied, copy_tokens),
+    paper=Format("compression", parse_copied, copy_tokens, label="t"),
     lean=Format(
         "compression_lean",
         parse_remaining,

@@ -1,12 +1,12 @@
-"""Not a method: what a model scores when it is handed the gold perception."""
+"""An oracle baseline: what a model scores when it is handed the gold perception."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from tom_tasks.core.calls import Reply, Steps
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.method import Notes
 from tom_tasks.core.problem import Item, Problem
-from tom_tasks.errors import TomTasksError
 from tom_tasks.scorers.perception import perceived
 from tom_tasks.solvers.stages.common import listed_characters
 from tom_tasks.solvers.stages.events import listing, number_events
@@ -15,10 +15,11 @@ from tom_tasks.text.chain import parse_chain
 
 
 class UpperBound(Vanilla):
-    """Not a method: answers from the events that the characters really perceive."""
+    """An oracle baseline: answers from the events that the characters really perceive."""
 
     name = "upper_bound_gold_perception"
     version = 2
+    is_oracle = True
     prompt_files = (Path(__file__).with_name("vanilla.toml"),)
 
     def solve(self, problem: Problem, notes: Notes) -> Steps[Reply]:

@@ -23,5 +23,5 @@ class Vanilla(Method):
             question=question_block(problem),
             instruction=instruction(problem),
         )
-        [reply] = yield [Request("answer", prompt, ANSWER)]
+        [reply] = yield [Request("answer", prompt, max_tokens=ANSWER)]
         return reply

@@ -16,7 +16,9 @@ from functools import lru_cache
 from tom_tasks.benchmarks.world import tracker
 from tom_tasks.benchmarks.world.generator import CONVERSATION
 from tom_tasks.benchmarks.world.sentences import parse_story
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.solvers.stages.events import runs
+from tom_tasks.testing.naive_answers import answer_naively
 from tom_tasks.text.events import speakers_of
 
 Scene = list[tuple[frozenset[str], str]]
@@ -188,75 +190,46 @@ def _whose(prompt: str) -> str:
     )
 
 
-def _answer(prompt: str) -> str:
-    if "The answer found from them: " in prompt:
-        followed = prompt.rpartition("The answer found from them: ")[2].partition("\n")[0]
-        if found := re.match(r"\(([A-Z])\) ?(.*)", followed):
-            return _choose(prompt, found[1], found[2])
-        return f"Answer: {followed}"
-    context, _, asked = prompt.rpartition("Question: ")
-    question = asked.partition("\n")[0]
-    if options := re.findall(r"(?m)^\(([A-Z])\) (.*)", asked):
-        thing = re.search(r"the ([\w -]+?)(?: really| now| at the beginning| is)?\?", question)
-        said = (
-            rf"[Tt]he {re.escape(thing[1])} (?:is in|to|in) the (.+?)(?: and shut it)?(?:\.|$)"
-            if thing
-            else "(?!)"
-        )
-        places = [
-            place
-            for place in re.findall(said, context, re.MULTILINE)
-            if place in dict(map(reversed, options))
-        ]
-        if not places and question.startswith("Where") and "text of one option" in asked:
-            return "I cannot tell."
-        place = (
-            places[0 if "beginning" in question else -1]
-            if places
-            else min(text for _, text in options)
-        )
-        return _choose(prompt, next(x for x, text in options if text == place), place)
-    if "yes or no" in asked:
-        return "Answer: no" if "(nothing)" in context else "Answer: yes"
-    holders = re.findall(r"(?m)^(?:The events above are k|K)nown to ([^:\n]+)[.:]", context)
-    names = [name for group in holders for name in group.split(" and ")] or re.findall(
-        r"(?m)^(?!Story|Target|Information)(\w+): ", context
-    )
-    return (
-        f"Answer: {', '.join(dict.fromkeys(names))}"
-        if "the names" in asked
-        else "Answer: They talked."
-    )
+def _perception(prompt: str) -> str:
+    return _perceivers(prompt) if "\nStory:\n" in prompt else _perceivers_by_number(prompt)
 
 
-def _choose(prompt: str, letter: str, text: str) -> str:
-    closing = prompt.rpartition("\n")[2]
-    if re.search("square brackets|方括号", closing):
-        return f"Answer: [[{letter}]]"
-    return (
-        f"Answer: ({letter})"
-        if "one option in parentheses" in closing
-        else f"Answer: ({letter}) {text}"
-    )
+def _perspective(prompt: str) -> str:
+    return _retell(prompt) if "\nStory:\n" in prompt else _chain(prompt)
 
 
 _STAGES: dict[str, Callable[[str], str]] = {
-    "Put a ": _number,
-    "Divide a ": _number,
-    "Work out which": _chain,
-    "Shorten a ": _compress,
-    "Retell a ": _retell,
-    "For each character": _perceivers_by_number,
-    "For each numbered": _perceivers_by_number,
-    "For each ": _perceivers,
-    "Say where": _locations,
-    "Follow a ": _track,
-    "Decide whose": _whose,
+    "whose_belief": _whose,
+    "timeline": _number,
+    "segmentation": _number,
+    "belief_chain": _chain,
+    "compression": _compress,
+    "perspective": _perspective,
+    "perception": _perception,
+    "locations": _locations,
+    "tracking": _track,
+    **dict.fromkeys(("answer", "initial_answer", "belief_solver", "feedback"), answer_naively),
+}
+_OPENINGS = {
+    "Decide whose": "whose_belief",
+    "Put a ": "timeline",
+    "Divide a ": "segmentation",
+    "Work out which": "belief_chain",
+    "Shorten a ": "compression",
+    "Retell a ": "perspective",
+    "For each ": "perception",
+    "Say where": "locations",
+    "Follow a ": "tracking",
 }
 
 
-def ideal_reader(prompt: str) -> str:
-    """The reply to one prompt."""
-    return next((stage for start, stage in _STAGES.items() if prompt.startswith(start)), _answer)(
-        prompt
-    )
+def ideal_reader(prompt: str, stage: str | None = None) -> str:
+    """The reply to one prompt. A server is not told the stage, so its opening words stand in."""
+    if stage is None:
+        stage = next((s for start, s in _OPENINGS.items() if prompt.startswith(start)), "answer")
+    if stage not in _STAGES:
+        raise TomTasksError(
+            f"The ideal reader does not know the stage {stage!r}. It knows: {', '.join(_STAGES)}. "
+            "Pass a function of your own as the model."
+        )
+    return _STAGES[stage](prompt)

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 
 from tom_tasks.benchmarks.base import Benchmark
-from tom_tasks.core.calls import Reply
+from tom_tasks.core.calls import Reply, Request
 from tom_tasks.core.episode import Episode
 from tom_tasks.core.method import Method
 from tom_tasks.core.problem import Item
 from tom_tasks.core.scheduler import Scheduler
-from tom_tasks.scorers.grading import grade
+from tom_tasks.results.grading import grade
+from tom_tasks.results.summary import summarise
 from tom_tasks.scorers.rows import Trace
-from tom_tasks.scorers.summary import summarise
+from tom_tasks.solvers.stages.work import StagedMethod
 from tom_tasks.testing.ideal_reader import ideal_reader
 
 Model = Callable[[str], str | Reply]
@@ -21,13 +22,15 @@ def play(
 ) -> list[Episode]:
     """The finished episode of every item under every seed."""
 
-    def reply(prompt: str) -> Reply:
-        said = model(prompt)
+    def reply(request: Request) -> Reply:
+        # A plain method's stages are its own affair, and the ideal reader only plays along there.
+        by_stage = model is ideal_reader and isinstance(method, StagedMethod)
+        said = ideal_reader(request.prompt, request.stage) if by_stage else model(request.prompt)
         return said if isinstance(said, Reply) else Reply(said)
 
     episodes: list[Episode] = []
     scheduler = Scheduler(method, items, seeds, episodes.append)
-    scheduler.drain(lambda calls: [reply(call.request.prompt) for call in calls], batch=64)
+    scheduler.drain(lambda calls: [reply(call.request) for call in calls], batch=64)
     return episodes
 
 

@@ -1,1 +1,1 @@
-"""Reading ordinary prose: events, names and whose belief a question asks for."""
+"""Reading ordinary prose: events, names, whose belief is asked for, and what a reply says."""

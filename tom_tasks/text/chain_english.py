@@ -9,7 +9,7 @@ import re
 
 from tom_tasks.core.problem import Problem
 from tom_tasks.text.characters import NAME, mentions
-from tom_tasks.text.events import squeeze
+from tom_tasks.text.events import match_key
 
 _BE = r"(?:is|are|was|were)\b"
 _MODAL = r"(?:will|would|can|could|should|might|may)"
@@ -192,7 +192,7 @@ def _sets_the_scene(clause: str, rest: str, problem: Problem) -> bool:
     holder, named = _OUTERMOST.search(rest), mentions(clause, problem)
     if holder is None or len(named) != 1 or named[0][0] != 0:
         return False
-    return squeeze(clause[: named[0][1]]) == squeeze(holder[holder.lastgroup or "a"])
+    return match_key(clause[: named[0][1]]) == match_key(holder[holder.lastgroup or "a"])
 
 
 def _is_question_phrase(opening: str, problem: Problem) -> bool:

@@ -9,7 +9,7 @@ from collections import Counter
 from functools import lru_cache
 
 from tom_tasks.core.problem import Problem
-from tom_tasks.text.events import speakers, squeeze
+from tom_tasks.text.events import match_key, speakers
 
 HAN = re.compile(r"[\u4e00-\u9fff]")
 
@@ -71,7 +71,7 @@ Span = tuple[int, int]
 @lru_cache(maxsize=4096)
 def find_name(name: str, story: str) -> str | None:
     """The story's own spelling of a name, so that "Xiao Ming" finds "Xiaoming"."""
-    letters = squeeze(name)
+    letters = match_key(name)
     if not letters or len(letters) > _LONGEST_NAME:
         return None
     if HAN.search(name):
@@ -92,8 +92,8 @@ def characters_named(problem: Problem) -> tuple[str, ...]:
     named = dict.fromkeys(question[start:end] for start, end in mentions(question, problem))
     cast = problem.characters or (speakers(problem.story) if problem.kind == "dialogue" else ())
     if cast:
-        spellings = {squeeze(name): name for name in cast}
-        found = [spellings.get(squeeze(name)) for name in named]
+        spellings = {match_key(name): name for name in cast}
+        found = [spellings.get(match_key(name)) for name in named]
     else:
         found = [find_name(name, problem.story) for name in list(named)[:_MOST_NAMED]]
     return tuple(dict.fromkeys(name for name in found if name))

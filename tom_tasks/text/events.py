@@ -29,8 +29,8 @@ _ENDS_IN_A_LISTED_NAME = re.compile(r"(?:^|, )[A-Z]\w*(?: [A-Z]\w*){0,2},$")
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
-def squeeze(text: str) -> str:
-    """Letters and digits alone, in lower case: what two spellings of one text have in common."""
+def match_key(text: str) -> str:
+    """The text's letters and digits in lower case, by which two spellings are compared."""
     return _NOT_A_WORD.sub("", text).casefold()
 
 

@@ -11,9 +11,9 @@ from tom_tasks.benchmarks.base import Benchmark, Data, Files
 from tom_tasks.benchmarks.custom import tables
 from tom_tasks.benchmarks.custom.questions import FIELDS, OPTION_COLUMN, BadRow, make_item, text_of
 from tom_tasks.benchmarks.slices import whole_sets, with_set_sizes
+from tom_tasks.core.errors import TomTasksError, unknown
 from tom_tasks.core.options import Several
 from tom_tasks.core.problem import Item, Kind
-from tom_tasks.errors import TomTasksError, unknown
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies, all_right, count, mean, slices, weighted_f1, where
 from tom_tasks.text.labels import slug
@@ -76,7 +76,10 @@ class Custom(Benchmark):
         return self._items(tables.read_file(path, content, self._is_header, self.sheet))
 
     def _field(self, column: str) -> str:
-        """The field that a column holds. One displaced by a mapping keeps out of the way."""
+        """The field that a column holds.
+
+        If `columns` maps another column to this field, rename this one.
+        """
         key = slug(column)
         mapped = {slug(theirs): slug(ours) for ours, theirs in self.columns.items()}
         field = _SYNONYMS.get(key, key)

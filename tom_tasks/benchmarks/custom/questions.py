@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tom_tasks.core.problem import LETTERS, Form, Item, Kind, Problem
-from tom_tasks.text.events import looks_like_dialogue, speakers, squeeze
+from tom_tasks.text.events import looks_like_dialogue, match_key, speakers
 from tom_tasks.text.labels import without_letters
 
 MAX_TEXT = 200_000
@@ -98,14 +98,14 @@ def _choices(row: Mapping[str, Any]) -> list[str]:
 def _picked(answer: str, choices: list[str]) -> str:
     by_text = [c for c in choices if c.casefold() == answer.casefold()]
     by_text = by_text or [
-        c for c in choices if squeeze(c) == squeeze(answer) and not re.search(r"\d", c)
+        c for c in choices if match_key(c) == match_key(answer) and not re.search(r"\d", c)
     ]
     lettered = re.fullmatch(r"\(?([A-Za-z])(?:[.):]\s*(.*))?", answer)
     index = LETTERS.index(lettered[1].upper()) if lettered else len(choices)
     by_letter = [
         c
         for c in choices[index : index + 1]
-        if lettered and squeeze(lettered[2] or c) == squeeze(c)
+        if lettered and match_key(lettered[2] or c) == match_key(c)
     ]
     found = {*by_text, *by_letter}
     if len(found) > 1:

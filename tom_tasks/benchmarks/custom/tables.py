@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tom_tasks.errors import TomTasksError, unknown
-from tom_tasks.text.files import MAX_BYTES, decode, json_lines, parse_json
+from tom_tasks.core.errors import TomTasksError, unknown
+from tom_tasks.core.files import MAX_BYTES, decode, json_lines, parse_json
 
 MAX_ROWS = 200_000
 MAX_DEPTH = 32
@@ -30,9 +30,9 @@ def read_file(
     if suffix in (".xlsx", ".xlsm"):
         return _spreadsheet(name, content, is_header, sheet)
     if suffix in (".csv", ".tsv", ".txt", ".tab"):
-        return _delimited(name, decode(content, name), is_header)
+        return _delimited(name, decode(content), is_header)
     if suffix in (".json", ".jsonl", ".ndjson"):
-        return _json(name, decode(content, name))
+        return _json(name, decode(content))
     raise TomTasksError(
         f"Cannot tell the format of {name}. Save it as .jsonl, .json, .csv, .tsv or .xlsx."
     )

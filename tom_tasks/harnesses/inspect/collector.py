@@ -6,7 +6,8 @@ seconds. Each stops the event loop, and with it every call that could be filling
 
 import gc
 
-_YOUNG_OBJECTS = 10_000
+young_objects = 10_000
+"""The collector's first threshold. `make bench PARTS=collector` sets it to 0, for no change."""
 
 
 class RareCollections:
@@ -19,8 +20,8 @@ class RareCollections:
     def __enter__(self) -> None:
         if not self._open:
             self._before = gc.get_threshold()[0]
-            if 0 < self._before < _YOUNG_OBJECTS:  # At 0, the user has turned collection off.
-                gc.set_threshold(_YOUNG_OBJECTS)
+            if 0 < self._before < young_objects:  # At 0, the user has turned collection off.
+                gc.set_threshold(young_objects)
         self._open += 1
 
     def __exit__(self, *_: object) -> None:

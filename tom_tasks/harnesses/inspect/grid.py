@@ -1,31 +1,30 @@
 """Runs one worker's share of a plan as an Inspect eval set."""
 
-import ast
 import os
-import socket
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies
 
+import requests
 from inspect_ai import Task, eval_set, task_with
 from inspect_ai.model import CachePolicy, Model, ModelInfo, get_model, set_model_info
 from inspect_ai.solver import TaskState
 from rich.text import Text
 from tqdm import tqdm
 
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import digest
-from tom_tasks.core.record import BenchmarkRecord, MethodRecord, public_name
 from tom_tasks.core.scheduler import by_story
-from tom_tasks.errors import TomTasksError
+from tom_tasks.core.settings import CallOptions
+from tom_tasks.harnesses.grid import Cell, GridSettings, vllm_server
+from tom_tasks.harnesses.inspect.caller import PERCEPTION_ROLE
 from tom_tasks.harnesses.inspect.entry import SOLVERS, TASKS
 from tom_tasks.harnesses.inspect.internals import PrerequisiteError
-from tom_tasks.harnesses.inspect.solver import PERCEPTION_ROLE
 from tom_tasks.harnesses.inspect.task import OPEN_SAMPLES
-from tom_tasks.runner.plan import Cell, Plan, vllm_server
-from tom_tasks.scorers.reading import READER_VERSION
+from tom_tasks.results.record import BenchmarkRecord, MethodRecord, public_name
+from tom_tasks.text.reading import READER_VERSION
 
 _RETRIES = 10
+_LONGEST_ERROR = 1000
 _SAMPLES_PER_CONNECTION = 16
 
 
@@ -42,25 +41,27 @@ def _model(name: str, **arguments: Any) -> Model:
     if name.startswith("hf/"):
         set_model_info(name, ModelInfo())  # Or Inspect loads the weights again to look this up.
     # vllm/ does not show its address before its first call.
-    address = urlsplit(model.api.base_url or server or "")
-    # Inspect would retry an address at which nothing listens for many minutes.
-    if address.hostname and not {"http", "https", "all"} & getproxies().keys():
-        port = address.port or (443 if address.scheme == "https" else 80)
-        try:
-            socket.create_connection((address.hostname, port), timeout=10).close()
-        except OSError as error:
-            raise TomTasksError(
-                f"Nothing answers at {public_name(address.geturl())} ({error}). Start the server, "
-                "or correct the address."
-            ) from None
+    if address := model.api.base_url or server:
+        _require_server(address)
     return model
 
 
-def _task(plan: Plan, cell: Cell, number: int) -> Task:
+def _require_server(address: str) -> None:
+    """Inspect would retry an address at which nothing listens for many minutes, in silence."""
+    try:
+        requests.head(address, timeout=10)
+    except requests.exceptions.SSLError:
+        return  # Something answers, and the provider may trust it by settings of its own.
+    except requests.RequestException as error:
+        raise TomTasksError(
+            f"Nothing answers at {public_name(address)} ({type(error).__name__}). Start the "
+            "server, or correct the address."
+        ) from None
+
+
+def _task(plan: GridSettings, cell: Cell, *, calls: CallOptions, number: int) -> Task:
     shard = {"shard": f"{number}/{plan.workers}"} if plan.workers > 1 else {}
-    task = TASKS[cell.benchmark.name](
-        **cell.benchmark.changed(), **plan.call_options.changed(), **shard
-    )
+    task = TASKS[cell.benchmark.name](**cell.benchmark.changed(), **calls.changed(), **shard)
     # An eval set knows files by name alone. This makes it run again when their content changes,
     # or when the reader does.
     content = digest(
@@ -70,9 +71,9 @@ def _task(plan: Plan, cell: Cell, number: int) -> Task:
     return task_with(task, solver=solver, version=f"{task.version}+{content[:8]}")
 
 
-def run_shard(plan: Plan, number: int) -> None:
+def run_shard(plan: GridSettings, grid: list[Cell], *, calls: CallOptions, number: int) -> None:
     """Run share `number` of `plan.workers`, continuing from its logs and the cache of replies."""
-    cells = [cell for cell in plan.cells() if number <= len(by_story(cell.data.items))]
+    cells = [cell for cell in grid if number <= len(by_story(cell.data.items))]
     if not cells:
         return
     for cell in cells:
@@ -82,7 +83,7 @@ def run_shard(plan: Plan, number: int) -> None:
     roles = {PERCEPTION_ROLE: _model(plan.perception_model)} if plan.perception_model else None
     # One eval set a cell: a single set would go on to fail every other cell after a wrong key.
     for place, cell in enumerate(cells, 1):
-        task = _task(plan, cell, number)
+        task = _task(plan, cell, calls=calls, number=number)
         total = len(task.dataset[: plan.limit]) * plan.seeds * len(models)
         title = f"{place}/{len(cells)} {cell.benchmark.name}, {MethodRecord.of(cell.method).label}"
         title += f", worker {number}" if plan.workers > 1 else ""
@@ -95,7 +96,7 @@ def run_shard(plan: Plan, number: int) -> None:
             bar.update(total - bar.n)
 
 
-def _evaluate(plan: Plan, task: Task, number: int, models: list[Model], roles: Any) -> None:
+def _evaluate(plan: GridSettings, task: Task, number: int, models: list[Model], roles: Any) -> None:
     connections = plan.max_connections and max(plan.max_connections // plan.workers, 1)
     decoding = {"temperature", "top_p", "max_tokens", "reasoning_effort"}
     succeeded, logs = eval_set(
@@ -121,11 +122,6 @@ def _evaluate(plan: Plan, task: Task, number: int, models: list[Model], roles: A
     )
     if not succeeded:
         cause = next((log.error.message for log in logs if log.error), "The run was interrupted.")
-        raise TomTasksError(f"{_readable(cause)}\nNothing is lost: the same command continues.")
-
-
-def _readable(message: str) -> str:
-    """Inspect stores the `repr` of an exception."""
-    if message.startswith("TomTasksError("):
-        return str(ast.literal_eval(message.removeprefix("TomTasksError")))
-    return message[:1000]
+        raise TomTasksError(
+            f"{cause[:_LONGEST_ERROR]}\nNothing is lost: the same command continues."
+        )

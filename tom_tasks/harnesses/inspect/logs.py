@@ -1,22 +1,25 @@
 """Reads an Inspect log of one of our tasks as a run."""
 
 import logging
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from zipfile import BadZipFile
 
-from inspect_ai.log import EvalLog, EvalSample, read_eval_log
+from inspect_ai.event import ModelEvent, SpanBeginEvent
+from inspect_ai.log import EvalLog, EvalSample, read_eval_log, read_eval_log_samples
 
 from tom_tasks.core.calls import Reply
-from tom_tasks.core.problem import Item
-from tom_tasks.core.record import (
+from tom_tasks.core.problem import Item, digest
+from tom_tasks.harnesses.inspect import sample
+from tom_tasks.results.record import (
     BenchmarkRecord,
     MethodRecord,
     ModelRecord,
     check_format,
     public_name,
 )
-from tom_tasks.core.run import Run
-from tom_tasks.harnesses.inspect import sample
+from tom_tasks.results.run import Key, Run, Turn
 from tom_tasks.scorers.rows import Row, cluster_of
 
 
@@ -55,6 +58,7 @@ def read_run(path: Path) -> Run | None:
         # Not the stamp's version, because `inspect score` gives new rows and keeps the stamp.
         reader=max(row.reader for row in rows if row),
     )
+    run.turn_readers.append(partial(_read_turns, path))
     for each, stored_row in zip(samples, rows, strict=True):
         item = run.items[str(each.id)] = Item.from_json(each.metadata["item"])
         row, seed = stored_row, record.seed(each.epoch)
@@ -75,6 +79,40 @@ def read_run(path: Path) -> Run | None:
                 each.output.completion, row.fault, model=each.output.model
             )
     return run
+
+
+def _stage_calls(each: EvalSample, story_id: str) -> Iterator[tuple[str, Turn]]:
+    """The calls that a sample made itself, in order, each with the key that a shared one has."""
+    # After a retry, a span's last call is the one that counted.
+    calls = {event.span_id: event for event in each.events if isinstance(event, ModelEvent)}
+    for event in each.events:
+        if isinstance(event, SpanBeginEvent) and event.type == "stage" and event.id in calls:
+            call = calls[event.id]
+            prompt = call.input[-1].text
+            key, colon, _ = event.id.partition(":")
+            turn = Turn(event.name, prompt, sample.reply_of(call.output).text)
+            yield key if colon else digest(story_id, prompt), turn
+
+
+def _read_turns(path: Path) -> dict[Key, list[Turn]]:
+    """Every stage's prompt and reply. A shared call is logged under only one of its samples."""
+    by_key: dict[tuple[int, str], Turn] = {}
+    scored: list[tuple[Row, int, list[tuple[str, Turn]]]] = []
+    for each in read_eval_log_samples(path, all_samples_required=False, resolve_attachments=True):
+        made = list(_stage_calls(each, Item.from_json(each.metadata["item"]).problem.story_id))
+        by_key |= {(each.epoch, key): turn for key, turn in made}
+        if row := _row(each):
+            scored.append((row, each.epoch, made))
+    turns: dict[Key, list[Turn]] = {}
+    for row, epoch, made in scored:
+        calls = row.trace.calls if row.trace else ()
+        shared = {call.shared for call in calls}
+        own = (turn for key, turn in made if key not in shared)
+        found = (by_key.get((epoch, c.shared)) if c.shared else next(own, None) for c in calls)
+        turns[row.id, row.seed] = [
+            turn or Turn(call.stage, None, None) for turn, call in zip(found, calls, strict=True)
+        ]
+    return turns
 
 
 def _row(each: EvalSample) -> Row | None:

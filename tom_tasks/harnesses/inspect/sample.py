@@ -7,10 +7,11 @@ from inspect_ai.model import GenerateConfig, Model, ModelOutput, StopReason
 from inspect_ai.solver import TaskState
 
 from tom_tasks.core.calls import Fault, Reply
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import Item
-from tom_tasks.core.record import MethodRecord, Record, decoding_settings, system_setting
 from tom_tasks.core.settings import DEFAULT_TEMPERATURE, CallOptions
-from tom_tasks.errors import TomTasksError
+from tom_tasks.harnesses.inspect import internals
+from tom_tasks.results.record import MethodRecord, Record, decoding_settings, system_setting
 from tom_tasks.scorers.rows import Trace
 
 FAULTS: dict[StopReason, Fault] = {
@@ -65,8 +66,8 @@ def sampling(
 ) -> GenerateConfig:
     """The seed and sampling settings for calls to `model`, from the settings `given` for it."""
     temperature = DEFAULT_TEMPERATURE if given.temperature is None else given.temperature
-    if temperature == 0 and hasattr(model.api, "do_sample"):
-        model.api.do_sample = False  # hf/ raises on sampling at temperature 0.
+    if temperature == 0:
+        internals.stop_sampling(model)
     return GenerateConfig(
         seed=None if "seed" in options.omit else seed,
         temperature=None if "temperature" in options.omit else temperature,

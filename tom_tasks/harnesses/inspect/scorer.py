@@ -19,9 +19,9 @@ from inspect_ai.solver import TaskState
 from tom_tasks.core.calls import Reply
 from tom_tasks.harnesses.inspect import sample
 from tom_tasks.registry import get_benchmark
-from tom_tasks.scorers.grading import grade
+from tom_tasks.results.grading import grade
+from tom_tasks.results.summary import summarise
 from tom_tasks.scorers.rows import Row
-from tom_tasks.scorers.summary import summarise
 
 
 def row_scorer(benchmark: str, options: dict[str, Any]) -> Scorer:

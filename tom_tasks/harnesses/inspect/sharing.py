@@ -13,6 +13,7 @@ from tom_tasks.core.calls import Reply
 class SharedStory:
     """The shared replies of one story, under one model and seed."""
 
+    id: str
     finished: set[str] = field(default_factory=set)
     _replies: dict[Hashable, Reply] = field(default_factory=dict)
     _locks: dict[Hashable, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock))

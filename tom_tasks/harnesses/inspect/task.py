@@ -12,14 +12,14 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from pydantic import Field
 
 from tom_tasks.core.asking import complete_prompt
+from tom_tasks.core.errors import TomTasksError, unknown
 from tom_tasks.core.options import Options
 from tom_tasks.core.problem import Item
-from tom_tasks.core.record import BenchmarkRecord, stamp
 from tom_tasks.core.scheduler import by_story
 from tom_tasks.core.settings import CallOptions
-from tom_tasks.errors import TomTasksError, unknown
 from tom_tasks.harnesses.inspect import internals, sample
 from tom_tasks.registry import benchmark_class
+from tom_tasks.results.record import BenchmarkRecord, stamp
 
 OPEN_SAMPLES = 512
 """Samples that wait for a shared call hold no connection, so far more must be open than slots."""

@@ -9,9 +9,9 @@ from lm_eval.api.model import CachingLM
 
 from tom_tasks.core.calls import Request
 from tom_tasks.core.problem import digest
-from tom_tasks.core.record import ModelRecord, decoding_settings, public_name, system_setting
 from tom_tasks.core.scheduler import Scheduler
 from tom_tasks.core.settings import DEFAULT_TEMPERATURE, CallOptions
+from tom_tasks.results.record import ModelRecord, decoding_settings, public_name, system_setting
 
 _LIMITS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 _NO_EFFECT = {
@@ -37,7 +37,7 @@ class Setup:
 
 
 class Namespace:
-    """A corner of lm-eval's cache. Its own keys ignore which model answered."""
+    """Adds the model and seed to lm-eval's cache keys, which ignore both."""
 
     def __init__(self, database: Any, prefix: str) -> None:
         self._database, self._prefix = database, prefix
@@ -105,13 +105,17 @@ class Backend(ABC):
 
     def messages(self, request: Request) -> list[dict[str, str]]:
         """The request as a chat."""
-        system = [{"role": "system", "content": self.setup.system}] if self.setup.system else []
-        return [*system, {"role": "user", "content": request.prompt}]
+        return request.messages(self.setup.system)
 
     def gen_kwargs(self, request: Request) -> dict[str, Any]:
         """The user's generation settings with the stage's budget, unless they set one for all."""
+        sampling = self.sampling
+        if request.temperature is not None:
+            # lm-eval works `do_sample` out from the temperature, and caches no call that sets it.
+            sampling = {key: value for key, value in sampling.items() if key != "do_sample"}
+            sampling["temperature"] = request.temperature
         return {
-            **self.sampling,
+            **sampling,
             "until": _copy(self.sampling["until"]),
             "max_gen_toks": self.limit or request.max_tokens + self._room,
         }

@@ -1,19 +1,17 @@
 """Calls any lm-eval model through `generate_until`, a batch for each round of stages."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from lm_eval.api.instance import Instance
-from lm_eval.api.model import CacheHook
 from lm_eval.models.api_models import TemplateAPI
 from lm_eval.models.openai_completions import LocalCompletionsAPI
 from lm_eval.utils import set_torch_seed
 
 from tom_tasks.core.calls import Reply, Request
 from tom_tasks.core.scheduler import Call, Scheduler
-from tom_tasks.harnesses.lm_eval import vllm_schemas
+from tom_tasks.harnesses.lm_eval import internals, vllm_schemas
 from tom_tasks.harnesses.lm_eval.backend import Backend, Setup
 
 
@@ -40,7 +38,9 @@ class Batched(Backend):
             scheduler.drain(self._generate)
 
     def sent(self, request: Request, seed: int) -> dict[str, Any]:
-        settings = self.gen_kwargs(request) | ({"seed": seed} if self._takes_seed else {})
+        settings = self.gen_kwargs(request) | (
+            {"seed": request.seed(seed)} if self._takes_seed else {}
+        )
         if request.schema and self._takes_schema:
             settings |= vllm_schemas.as_setting(request.schema)
         return {key: value for key, value in settings.items() if key not in self.setup.options.omit}
@@ -67,7 +67,7 @@ class Batched(Backend):
             if length is not None and self._overflows(length, settings):
                 replies[call] = Reply("", "context_overflow")
             else:
-                batches[call.seed].append(
+                batches[call.request.seed(call.seed)].append(
                     (call, Instance("generate_until", {}, (context, settings), 0), length)
                 )
         for seed, batch in batches.items():
@@ -94,17 +94,8 @@ class Batched(Backend):
         settings["max_gen_toks"] = min(settings["max_gen_toks"], window - length)
         return bool(settings["max_gen_toks"] < 8)
 
-    @contextmanager
-    def _cached(self, seed: int) -> Iterator[Any]:
-        """The model behind lm-eval's own cache, confined to its corner for this seed."""
+    def _cached(self, seed: int) -> AbstractContextManager[Any]:
+        """The model behind lm-eval's own cache, with this model and seed in its keys."""
         if self.caching is None:
-            yield self.lm
-            return
-        confined = object.__new__(type(self.caching))
-        vars(confined).update(vars(self.caching), dbdict=self.cache(seed))
-        hook = self.lm.cache_hook
-        self.lm.set_cache_hook(CacheHook(confined))
-        try:
-            yield confined
-        finally:
-            self.lm.set_cache_hook(hook)
+            return nullcontext(self.lm)
+        return internals.with_cache_store(self.caching, self.cache(seed))

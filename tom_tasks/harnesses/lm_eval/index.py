@@ -1,7 +1,6 @@
 """Puts every benchmark and method pair among lm-eval's tasks."""
 
 import logging
-from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -17,26 +16,21 @@ def pairs() -> dict[str, tuple[str, str]]:
     return {f"{b}_{m}": (b, m) for b in registry.benchmarks() for m in methods}
 
 
+def _configs() -> list[dict[str, Any]]:
+    try:
+        from tom_tasks.harnesses.lm_eval.task import TomTask
+
+        return [{"task": name, "class": TomTask} for name in pairs()]
+    except Exception as error:  # A user's broken plugin must not stop lm-eval's other tasks.
+        logging.getLogger("lm_eval").error("tom-tasks could not add its tasks: %r", error)
+        return []
+
+
 def extend_index(module: ModuleType) -> None:
-    """Have `lm_eval.tasks._index` list our tasks wherever it lists lm-eval's own."""
-    build, built_in = module.TaskIndex.build, Path(module.__file__ or "").parent
+    """Add our tasks to lm-eval's index. The start-up hook calls this once that is imported."""
+    from tom_tasks.harnesses.lm_eval.internals import add_to_index
 
-    def build_with_ours(paths: Iterable[Path], **kwargs: Any) -> Any:
-        roots = list(paths)
-        index = build(roots, **kwargs)
-        if built_in not in roots:
-            return index
-        try:
-            from tom_tasks.harnesses.lm_eval.task import TomTask
-
-            for name in pairs():
-                config = {"task": name, "class": TomTask}
-                index.setdefault(name, module.Entry(name, module.Kind.PY_TASK, None, cfg=config))
-        except Exception as error:  # A user's broken plugin must not stop lm-eval's other tasks.
-            logging.getLogger("lm_eval").error("tom-tasks could not add its tasks: %r", error)
-        return index
-
-    module.TaskIndex.build = staticmethod(build_with_ours)
+    add_to_index(module, _configs)
 
 
 def write_task_files(folder: Path) -> None:

@@ -3,25 +3,26 @@
 import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tom_tasks.core.calls import Reply
+from tom_tasks.core.files import parse_json
 from tom_tasks.core.problem import Item
-from tom_tasks.core.record import (
+from tom_tasks.results.record import (
     BenchmarkRecord,
     MethodRecord,
     ModelRecord,
     check_format,
     stamped_reader,
 )
-from tom_tasks.core.run import Run
+from tom_tasks.results.run import Key, Run, Turn
 from tom_tasks.scorers.rows import Row
-from tom_tasks.text.files import parse_json
 
 
-def read_runs(path: Path) -> Iterator[Run]:
-    """The runs in a results file, with the samples that lie beside it."""
-    results = parse_json(path.read_text(encoding="utf-8"), str(path))
+def read_runs(path: Path, results: dict[str, Any]) -> Iterator[Run]:
+    """The runs in the results file at `path`, with the samples that lie beside it."""
     for task, config in results.get("configs", {}).items():
         stored = (config.get("metadata") or {}).get("tom_tasks")
         if stored is None:
@@ -48,15 +49,30 @@ def read_runs(path: Path) -> Iterator[Run]:
         yield run
 
 
-def _add_samples(run: Run, path: Path) -> None:
+def _samples(path: Path) -> Iterator[dict[str, Any]]:
     with path.open(encoding="utf-8") as lines:
         for number, line in enumerate(lines, 1):
-            sample = parse_json(line, f"{path}, line {number}")
-            item = Item.from_json(json.loads(sample["doc"]["item"]))
-            run.items[item.id] = item
-            for stored in json.loads(sample["tom_tasks"]):
-                row = Row.from_json(stored["row"])
-                run.rows[row.id, row.seed], run.replies[row.id, row.seed] = (
-                    row,
-                    Reply(**stored["reply"]),
-                )
+            yield parse_json(line, f"{path}, line {number}")
+
+
+def _add_samples(run: Run, path: Path) -> None:
+    run.turn_readers.append(partial(_read_turns, path))
+    for sample in _samples(path):
+        item = Item.from_json(json.loads(sample["doc"]["item"]))
+        run.items[item.id] = item
+        # Format 1 has the rows beside the document, and later ones in it.
+        for stored in json.loads(sample.get("tom_tasks") or sample["doc"]["tom_tasks"]):
+            row = Row.from_json(stored["row"])
+            run.rows[row.id, row.seed] = row
+            run.replies[row.id, row.seed] = Reply(**stored["reply"])
+
+
+def _read_turns(path: Path) -> dict[Key, list[Turn]]:
+    turns: dict[Key, list[Turn]] = {}
+    for sample in _samples(path):
+        for call, [reply] in zip(sample["arguments"].values(), sample["resps"], strict=True):
+            prompt, settings = call["arg_0"], call["arg_1"]
+            if settings:  # A method that made no call leaves one blank turn.
+                turn = Turn(settings["stage"], prompt, reply)
+                turns.setdefault((sample["doc"]["id"], settings["run_seed"]), []).append(turn)
+    return turns

@@ -18,10 +18,11 @@ from lm_eval.models.openai_completions import LocalChatCompletion
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_random_exponential
 
 from tom_tasks.core.calls import Fault, Reply, Request
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import digest
 from tom_tasks.core.scheduler import Call, Scheduler
 from tom_tasks.core.settings import fault_of, refusal
-from tom_tasks.errors import TomTasksError
+from tom_tasks.harnesses.lm_eval import internals
 from tom_tasks.harnesses.lm_eval.backend import Backend
 
 _ATTEMPTS = 10
@@ -63,14 +64,15 @@ class Streaming(Backend):
         }
 
     def _payload(self, request: Request, seed: int) -> dict[str, Any]:
-        settings = self.gen_kwargs(request)
-        payload: dict[str, Any] = self.lm._create_payload(
-            self.messages(request), generate=True, gen_kwargs=settings, seed=seed, eos=None
+        settings, seed = self.gen_kwargs(request), request.seed(seed)
+        temperature = settings["temperature"]
+        payload = internals.chat_payload(
+            self.lm, self.messages(request), gen_kwargs=settings, seed=seed
         )
         payload["seed"] = seed
         # lm-eval forces temperature 1 on any model with a 5 in its name, Qwen2.5 included.
         if "temperature" in self.setup.gen_kwargs or not _FIXED_TEMPERATURE.search(self.name):
-            payload["temperature"] = self.sampling["temperature"]
+            payload["temperature"] = temperature
         omit = self.setup.options.omit
         if request.schema and "schema" not in omit:
             payload["response_format"] = request.response_format()
@@ -78,7 +80,7 @@ class Streaming(Backend):
 
     async def _run(self, scheduler: Scheduler) -> None:
         proxied = bool({"http", "https"} & getproxies().keys())
-        slots = max(self.lm._concurrent, 1)
+        slots = internals.connections(self.lm)
         connector = aiohttp.TCPConnector(limit=slots, ssl=self.lm.verify_certificate)
         timeout = aiohttp.ClientTimeout(total=self.lm.timeout)
         async with aiohttp.ClientSession(
@@ -104,31 +106,20 @@ class Streaming(Backend):
 
     async def _answer(self, session: aiohttp.ClientSession, call: Call) -> Reply:
         body = json.dumps(self._payload(call.request, call.seed))
-        cache = self.cache(call.seed)
+        cache = self.cache(call.request.seed(call.seed))
         key = digest(body) if cache else ""
         if cache and key in cache:
             return Reply(**cache[key])
-        try:
-            reply = await self._post(session, body)
-        except _FAILURES as error:
-            reply = await self._retry(session, body, error)
+        reply = await self._post_with_retries(session, body)
         if cache:
             cache[key] = asdict(reply)
         return reply
 
-    async def _retry(self, session: aiohttp.ClientSession, body: str, first: Exception) -> Reply:
-        """Setting tenacity up costs as much as a call, so it starts with the first failure."""
-        failed = [first]
-
-        async def attempt() -> Reply:
-            if failed:
-                raise failed.pop()
-            return await self._post(session, body)
-
+    async def _post_with_retries(self, session: aiohttp.ClientSession, body: str) -> Reply:
         retry = retry_if_exception_type(_FAILURES)
         try:
             retrying = AsyncRetrying(retry=retry, stop=self._give_up, wait=_wait, reraise=True)
-            reply: Reply = await retrying(attempt)
+            reply: Reply = await retrying(self._post, session, body)
         except _FAILURES as error:
             raise TomTasksError(
                 f"A call to {self.name} kept failing: {str(error) or type(error).__name__}. Check "

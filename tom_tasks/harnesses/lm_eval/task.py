@@ -7,7 +7,7 @@ which lm-eval calls next, runs the method and leaves a finished instance for eve
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -20,21 +20,21 @@ from tqdm import tqdm
 from tom_tasks import registry
 from tom_tasks.core.asking import complete_prompt
 from tom_tasks.core.episode import Episode
+from tom_tasks.core.errors import TomTasksError, unknown
 from tom_tasks.core.options import Options, Several
 from tom_tasks.core.problem import Item
-from tom_tasks.core.record import BenchmarkRecord, MethodRecord, stamp
 from tom_tasks.core.scheduler import Scheduler, by_story
 from tom_tasks.core.settings import CallOptions
-from tom_tasks.errors import TomTasksError, unknown
-from tom_tasks.harnesses.lm_eval import streaming
+from tom_tasks.harnesses.lm_eval import internals, streaming
 from tom_tasks.harnesses.lm_eval.backend import Backend, Setup
 from tom_tasks.harnesses.lm_eval.batched import Batched
-from tom_tasks.harnesses.lm_eval.frames import Evaluation, running_evaluation
 from tom_tasks.harnesses.lm_eval.index import pairs
-from tom_tasks.scorers.grading import grade
-from tom_tasks.scorers.reading import READER_VERSION
+from tom_tasks.harnesses.lm_eval.internals import Evaluation, running_evaluation
+from tom_tasks.results.grading import grade
+from tom_tasks.results.record import BenchmarkRecord, MethodRecord, stamp
+from tom_tasks.results.summary import summarise
 from tom_tasks.scorers.rows import Row, Trace
-from tom_tasks.scorers.summary import summarise
+from tom_tasks.text.reading import READER_VERSION
 
 _Turn = tuple[str, dict[str, Any], str]
 """A prompt, its stage and settings, and the reply."""
@@ -54,21 +54,6 @@ class RunOptions(Options):
         (1,), min_length=1, description="How many seeds, or a list of them"
     )
     chat_template: bool | None = Field(None, description="By default, on if the model has one")
-
-
-class _Outcome(dict[str, Any]):
-    """What `process_results` returns for one item.
-
-    lm-eval logs this as a dict, and takes the names of metrics from its `items()`. Giving the two
-    apart keeps run-level metrics, such as F1, from being repeated in every logged sample.
-    """
-
-    def __init__(self, logged: dict[str, Any], metrics: list[tuple[str, None]]) -> None:
-        super().__init__(logged)
-        self._metrics = metrics
-
-    def items(self) -> Any:
-        return self._metrics
 
 
 class TomTask(ConfigurableTask):  # type: ignore[misc]
@@ -92,6 +77,7 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
         self._benchmark.prepare()
         self._items = {item.id: item for item in data.items}
         self._metrics: dict[str, float] = {}
+        self._results: dict[str, list[_Result]] = {}
         self._stamp = stamp(BenchmarkRecord.of(self._benchmark, data))
         self._stamp["method"] = MethodRecord.of(self._method).model_dump()
         version = f"{self._benchmark.version}.{self._method.version}.{READER_VERSION}"
@@ -150,7 +136,7 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
         kind = streaming.Streaming if streaming.handles(evaluation.lm) else Batched
         self._backend: Backend = kind(evaluation.lm, setup)
         self._docs = dict(self.doc_iterator(limit=limit, samples=samples))
-        self._instances: list[Instance] = []
+        internals.set_instances(self, [])
 
     def _check_metadata(self, evaluation: Evaluation) -> None:
         ours = [task for task in evaluation.tasks if isinstance(task, TomTask)]
@@ -167,14 +153,14 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
     def apply_filters(self) -> None:
         """Run the method on every item under every seed, and score the run."""
         items = [self._items[doc["id"]] for doc in self._docs.values()]
-        self._results: dict[str, list[_Result]] = defaultdict(list)
+        self._results = defaultdict(list)
         for result in sorted(self._on_all_ranks(items), key=lambda result: result[0].seed):
             self._results[result[0].id].append(result)
         for doc_id, doc in self._docs.items():
             turns = [turn for _, _, turns in self._results[doc["id"]] for turn in turns]
             for index, (prompt, settings, text) in enumerate(turns or [("", {}, "")]):
                 place = (self.config.task, doc_id, 1)
-                self._instances.append(
+                self.instances.append(
                     Instance(
                         "generate_until",
                         doc,
@@ -187,7 +173,6 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
                 )
         rows = [row for results in self._results.values() for row, _, _ in results]
         self._metrics = summarise(self._benchmark, rows)
-        self._names = [(name, None) for name in self._metrics]
         self._aggregation = {name: _constant(value) for name, value in self._metrics.items()}
         self.config.metadata["tom_tasks"]["model"] = self._backend.record().model_dump()
 
@@ -229,13 +214,18 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
             backend.run(Scheduler(self._method, items, seeds, done))
         return results
 
-    def process_results(self, doc: dict[str, Any], results: list[str]) -> dict[str, Any]:
-        """The item's rows and final replies, one for each seed."""
-        stored = [
-            {"row": row.to_json(), "reply": reply} for row, reply, _ in self._results[doc["id"]]
-        ]
-        # As text, because lm-eval walks every logged value in search of images.
-        return _Outcome({"tom_tasks": json.dumps(stored, ensure_ascii=False)}, self._names)
+    def doc_iterator(self, **arguments: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+        """The documents. Once run, each has its rows and final replies, for lm-eval to log."""
+        for doc_id, doc in super().doc_iterator(**arguments):
+            results = self._results.get(doc["id"], [])
+            stored = [{"row": row.to_json(), "reply": reply} for row, reply, _ in results]
+            # As text, because lm-eval walks every logged value in search of images.
+            logged = {"tom_tasks": json.dumps(stored, ensure_ascii=False)} if stored else {}
+            yield doc_id, doc | logged
+
+    def process_results(self, doc: dict[str, Any], results: list[str]) -> dict[str, None]:
+        """The names of the metrics. They belong to the whole run, so no item has a value."""
+        return dict.fromkeys(self._metrics)
 
     def aggregation(self) -> dict[str, Callable[[Any], float]]:
         """The metrics, which `summarise` has already worked out from all rows together."""

@@ -4,9 +4,10 @@ lm-eval hands generation settings to vLLM as they are, but also hashes them as J
 So a schema travels as a dict, and becomes vLLM's own type at the last step.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
+
+from tom_tasks.harnesses.lm_eval.internals import editing_sampling_params
 
 
 def as_setting(schema: str) -> dict[str, Any]:
@@ -14,21 +15,12 @@ def as_setting(schema: str) -> dict[str, Any]:
     return {"structured_outputs": {"json": schema}}
 
 
-@contextmanager
-def enforcing(lm: Any) -> Iterator[None]:
+def enforcing(lm: Any) -> AbstractContextManager[None]:
     """Make `lm` understand that setting."""
     from vllm.sampling_params import StructuredOutputsParams
 
-    generate = lm._model_generate
+    def convert(params: Any) -> None:
+        if isinstance(params.structured_outputs, dict):
+            params.structured_outputs = StructuredOutputsParams(**params.structured_outputs)
 
-    def converting(*args: Any, sampling_params: list[Any], **kwargs: Any) -> Any:
-        for params in sampling_params:
-            if isinstance(params.structured_outputs, dict):
-                params.structured_outputs = StructuredOutputsParams(**params.structured_outputs)
-        return generate(*args, sampling_params=sampling_params, **kwargs)
-
-    lm._model_generate = converting
-    try:
-        yield
-    finally:
-        lm._model_generate = generate
+    return editing_sampling_params(lm, convert)

@@ -21,7 +21,9 @@ from tom_tasks.solvers.stages.work import Work, text_if_complete
 from tom_tasks.text.chain import Chain, find_name, parse_chain
 from tom_tasks.text.events import speakers
 
-KNOWN_BY_NUMBER = Format("known_lean", parse_known, stays_tokens, stays_schema, ranges_schema)
+KNOWN_BY_NUMBER = Format(
+    "known_lean", parse_known, stays_tokens, schema=stays_schema, range_schema=ranges_schema
+)
 """The lean format of the events that one character knows."""
 _MOST_WORDS_IN_A_NAME = 3
 
@@ -46,7 +48,9 @@ def whose_belief(work: Work) -> Steps[Chain]:
     if chain := parse_chain(problem):
         return chain
     prompt = work.prompt("whose_belief", story=problem.story, question=problem.question)
-    [reply] = yield [Request("whose_belief", prompt, budget(8), perception=True, expected_tokens=4)]
+    [reply] = yield [
+        Request("whose_belief", prompt, max_tokens=budget(8), perception=True, expected_tokens=4)
+    ]
     names = _parse_names(text_if_complete(reply), problem.story)
     work.notes.parsed("whose_belief", usable=names is not None)
     return Chain(names or ())

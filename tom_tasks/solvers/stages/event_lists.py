@@ -15,20 +15,24 @@ from itertools import accumulate
 from tom_tasks.solvers.stages.events import Event, Events
 from tom_tasks.solvers.stages.formats import Asked
 from tom_tasks.solvers.stages.numbers import parse_ranges
-from tom_tasks.text.events import squeeze
+from tom_tasks.text.events import match_key
 
 _LABEL = re.compile(
     r"[\s>*#•`-]*(?:\d{1,3}[.)] +\W{0,2}(?=[tE]\d))?[(\[]?(?P<word>(?:t|e|time|event|moment)[ _]?)?"
     r"(?P<number>\d{1,4})(?!\d|:\d\d)[*`)\]]*\s*[:：.,–—-]?[*\s]*",
     re.IGNORECASE,
 )
-_INLINE_LABEL = re.compile(r"(?<=[.!?。，,;]) ?(?=[tE]\d{1,4}[:：])")
+_INLINE_LABEL = re.compile(r"(?<=[.!?。，,;]) ?(?=[tE]\d{1,4}[:：] *\S)")
 _FENCE_OR_BLANK = re.compile(r"(?:```\w*)?")
 _NOTHING = re.compile(
     r"[\W_]*(?:none|nothing|no events?|无)(?:[\W_]*|[*_]*\s?[.。:,，(–—-].*)", re.I
 )
 _EXCEPTION = re.compile(r"\d|\b(?:but|except|apart|other|only|save|besides)\b|除|只", re.I)
-_HEADING = re.compile(r"[^\d]*[:：][\s*]*|#+ [^\d]*|\*\*[^\d]*\*\*")
+_END = re.compile(r"\W*End\W*", re.IGNORECASE)
+# A heading may hold numbers only if it is the opening line that the prompts ask for.
+_HEADING = re.compile(
+    r"[^\d]{1,60} enters (?:at|never)\b.*|[^\d]*[:：][\s*]*|#+ [^\d]*|\*\*[^\d]*\*\*"
+)
 _PUNCTUATION = frozenset(".,;:!?'\"“”‘’*`•>-–—…。，、：；！？")
 _ALIKE = 0.9
 """Close enough for a mended verb, but not for "entered" in place of "exited"."""
@@ -55,14 +59,19 @@ class Piece:
 
 
 def split_lines(text: str) -> list[Line]:
-    """The lines that say something."""
+    """The lines that say something, without the closing "End." that prompts ask for."""
     lines = []
     for whole in map(str.strip, _INLINE_LABEL.sub("\n", text).splitlines()):
         if label := _LABEL.match(whole):
             lines.append(Line(whole, int(label["number"]), whole[label.end() :]))
         elif not _FENCE_OR_BLANK.fullmatch(whole):
             lines.append(Line(whole, None, whole))
-    return lines
+    return lines[:-1] if lines and _END.fullmatch(lines[-1].whole) else lines
+
+
+def is_heading(line: Line) -> bool:
+    """Whether a line introduces a list and is no part of it."""
+    return line.number is None and bool(_HEADING.fullmatch(line.whole))
 
 
 def _without_number(text: str) -> str:
@@ -74,7 +83,7 @@ def _likeness(text: str, event: Event) -> float:
     """How near `text` is to a copy of the event. One more word could be a "not", so that is 0."""
     if len(re.findall(r"[^\W_]+", text)) > len(re.findall(r"[^\W_]+", event.text)):
         return 0.0
-    key = squeeze(text)
+    key = match_key(text)
     if min(len(key), len(event.key)) < _ALIKE * max(len(key), len(event.key)) - 2:
         return 0.0
     matcher = SequenceMatcher(
@@ -103,7 +112,7 @@ def _stretches(key: str, events: Events) -> Iterator[list[Piece]]:
 
 
 def _matches(text: str, events: Events) -> list[list[Piece]]:
-    key = squeeze(text)
+    key = match_key(text)
     if not key:
         return []
     found = [event for event in events if event.key == key]
@@ -152,11 +161,11 @@ def parse_numbering(text: str, asked: Asked) -> Events | None:
     if len(texts) == len(events) and all(
         text == event.text
         or _matches(_without_number(text), (event,))
-        or squeeze(text) == event.key
+        or match_key(text) == event.key
         for text, event in zip(texts, events, strict=True)
     ):
         return events
-    keys = [key for text in texts if (key := squeeze(text))]
+    keys = [key for text in texts if (key := match_key(text))]
     story, starts = _joined(events)
     cuts = [0, *accumulate(map(len, keys))]
     if asked.kind == "dialogue" or not keys or "".join(keys) != story or set(starts) - set(cuts):
@@ -168,7 +177,7 @@ def _cut_finer(events: Events, cuts: list[int]) -> Events:
     """The story's text cut at these positions among its letters."""
     story = " ".join(event.text for event in events)
     letters, starts = _joined(events)
-    places = [place for place, letter in enumerate(story) for _ in squeeze(letter)]
+    places = [place for place, letter in enumerate(story) for _ in match_key(letter)]
     bounds = [0, *(places[cut] for cut in cuts[1:-1]), len(story)]
     return tuple(
         Event(
@@ -219,11 +228,11 @@ def parse_view(text: str, asked: Asked) -> Events | None:
     first = lines[0].whole
     if len(lines) == 1:
         return () if _NOTHING.fullmatch(first) and not _EXCEPTION.search(first) else None
-    kept = _parse_lines(lines[1:], asked) if _HEADING.fullmatch(first) else None
+    kept = _parse_lines(lines[1:], asked) if is_heading(lines[0]) else None
     return kept if kept and _first_act(asked) in kept else None
 
 
 def _first_act(asked: Asked) -> Event | None:
     naming = asked.events_naming_character()
-    acts = [event for event in naming if event.key.startswith(squeeze(asked.character))]
+    acts = [event for event in naming if event.key.startswith(match_key(asked.character))]
     return next(iter(acts or naming), None)

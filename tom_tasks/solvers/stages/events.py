@@ -7,7 +7,7 @@ from itertools import groupby
 
 from tom_tasks.core.budget import estimate_tokens
 from tom_tasks.core.problem import Kind
-from tom_tasks.text.events import split_events, squeeze
+from tom_tasks.text.events import match_key, split_events
 
 _TOKENS_PER_LABEL = 5
 
@@ -34,7 +34,7 @@ Views = dict[str, Events]
 def number_events(story: str, kind: Kind) -> Events:
     """The story's events as code numbers them."""
     texts = enumerate(split_events(story, kind))
-    return tuple(Event(index + 1, text, squeeze(text), (index,)) for index, text in texts)
+    return tuple(Event(index + 1, text, match_key(text), (index,)) for index, text in texts)
 
 
 def listing(events: Iterable[Event], label: str | None = None) -> str:

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from tom_tasks.core.problem import Kind
 from tom_tasks.solvers.stages.events import Events
 from tom_tasks.text.chain import find_name
-from tom_tasks.text.events import squeeze
+from tom_tasks.text.events import match_key
 
 T = TypeVar("T")
 Units = tuple[tuple[str, frozenset[int]], ...]
@@ -25,7 +25,7 @@ class Asked:
 
     def events_naming_character(self) -> Events:
         """The events in which the character's name occurs."""
-        key = squeeze(self.character)
+        key = match_key(self.character)
         return tuple(e for e in self.events if key in e.key and find_name(self.character, e.text))
 
 
@@ -41,6 +41,8 @@ class Format(Generic[T]):
     schema: Callable[[Asked], str] | None = None
     range_schema: Callable[[Asked], str] | None = None
     """The schema for a user's template that asks for ranges of numbers under "events"."""
+    label: str = ""
+    """What goes before an event's number in the prompt."""
 
 
 @dataclass(frozen=True)

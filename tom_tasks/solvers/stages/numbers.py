@@ -9,7 +9,7 @@ import json_repair
 
 from tom_tasks.solvers.stages.events import Events
 from tom_tasks.solvers.stages.formats import Asked
-from tom_tasks.text.events import squeeze
+from tom_tasks.text.events import match_key
 
 _NUMBER = r"(?:(?:t|e|events?) ?)?(\d{1,6})"
 _RANGE = re.compile(
@@ -98,7 +98,7 @@ def parse_presence(value: Any, events: Events) -> Presence | None:
 
 def parse_presence_reply(text: str, events: Events) -> Presence | None:
     """A whole lean reply about one character, which may be bare numbers or "none"."""
-    if squeeze(text) == "none":
+    if match_key(text) == "none":
         return Presence()
     value = load_json(text)
     return parse_presence(text.strip(" \n.") or None if value is None else value, events)

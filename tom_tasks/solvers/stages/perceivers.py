@@ -10,7 +10,7 @@ from tom_tasks.solvers.stages.events import Events, listing
 from tom_tasks.solvers.stages.formats import Asked
 from tom_tasks.solvers.stages.numbers import load_json, parse_per_event, parse_presence
 from tom_tasks.text.chain import find_name
-from tom_tasks.text.events import squeeze
+from tom_tasks.text.events import match_key
 
 Perceivers = dict[int, frozenset[str]]
 """For each event that a reply speaks of, the names of those who perceive it."""
@@ -106,8 +106,8 @@ def perceived_by(character: str, perceivers: Perceivers, events: Events) -> Even
 
 
 def _stands_for(name: str, character: str, story: str) -> bool | None:
-    key = squeeze(re.sub(r"(?i)^the ", "", name))
-    if key in _EVERYONE or (key == squeeze(character) and not re.search(r"[?()~]", name)):
+    key = match_key(re.sub(r"(?i)^the ", "", name))
+    if key in _EVERYONE or (key == match_key(character) and not re.search(r"[?()~]", name)):
         return True
     if key in _NOBODY:
         return False

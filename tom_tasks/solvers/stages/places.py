@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from tom_tasks.solvers.stages.event_lists import Line, find_pieces, split_lines
+from tom_tasks.solvers.stages.event_lists import Line, find_pieces, is_heading, split_lines
 from tom_tasks.solvers.stages.events import Event
 from tom_tasks.solvers.stages.formats import Asked, Units
 from tom_tasks.solvers.stages.numbers import (
@@ -18,7 +18,7 @@ from tom_tasks.solvers.stages.numbers import (
 )
 from tom_tasks.solvers.stages.perceivers import named_values
 from tom_tasks.text.chain import find_name
-from tom_tasks.text.events import squeeze
+from tom_tasks.text.events import match_key
 
 Tracking = dict[int, bool]
 """For each event that a reply speaks of, whether the character is at its place."""
@@ -35,8 +35,8 @@ _TRIPLE = re.compile(
 
 
 def place_key(place: str) -> str:
-    """What two spellings of a place have in common."""
-    return squeeze(re.sub(r"(?i)^\W*(?:(?:in|at|on) )?(?:the )?", "", place))
+    """The key by which places are compared: "in the Hall" and "hall" have the same one."""
+    return match_key(re.sub(r"(?i)^\W*(?:(?:in|at|on) )?(?:the )?", "", place))
 
 
 def _after_event(text: str, event: Event) -> str:
@@ -51,7 +51,7 @@ def _after_event(text: str, event: Event) -> str:
 def _place(text: str, event: Event) -> str | None:
     # What follows in brackets, as in "shed (tin)", is a detail of the place.
     place = re.split(r"[(\[（]", _after_event(text, event).strip(" ([*"))[0].strip(" .*`\"')]")
-    is_the_event = event.key in squeeze(place) or find_pieces(Line(place, None, place), (event,))
+    is_the_event = event.key in match_key(place) or find_pieces(Line(place, None, place), (event,))
     is_short = 0 < len(place_key(place)) <= _LONGEST_PLACE
     return place if is_short and not (is_the_event and len(place.split()) > 2) else None
 
@@ -69,7 +69,7 @@ def _by_event(text: str, asked: Asked) -> dict[Event, str] | None:
     """What a reply says after each event's label. Only a heading may have no label."""
     events = {event.number: event for event in asked.events}
     lines = split_lines(text)
-    if lines and lines[0].number is None and lines[0].whole.rstrip("* ").endswith(":"):
+    if lines and is_heading(lines[0]):
         lines = lines[1:]
     said: dict[Event, str] = {}
     for line in lines:
@@ -125,7 +125,7 @@ def parse_tracking(text: str, asked: Asked) -> Tracking | None:
     for event, line in (_by_event(text, asked) or {}).items():
         fields = _FIELD_NAME.sub("", _after_event(line, event)[:_LONGEST_TRIPLE])
         triple = _TRIPLE.fullmatch(re.sub(r"[*`\"]", "", fields).strip(" .()[]"))
-        if not triple or squeeze(triple["name"]) != squeeze(asked.character):
+        if not triple or match_key(triple["name"]) != match_key(asked.character):
             return None
         is_there = triple["status"].lower() == "present" and _is_at(
             triple["place"] or "", places.get(event.number), asked

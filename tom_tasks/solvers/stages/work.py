@@ -1,5 +1,6 @@
 """One staged method at work on one problem: the object that every stage is given."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ from tom_tasks.text.events import speakers
 COMMON_PROMPTS = Path(__file__).with_name("common.toml")
 _FRAGMENTS = ("perceiving", "stays", "reading")
 """Templates that other templates receive as fields."""
+_SOMEONE = re.compile(r"(?<=\w )[A-Z]\w+(?: [A-Z]\w+)?")
 T = TypeVar("T")
 
 
@@ -34,12 +36,20 @@ class StagedMethod(Method):
     """A method that builds characters' views of a story in stages, and answers from those."""
 
     perceives = True
-    prompt_files = (COMMON_PROMPTS,)
-    spare_fields = (("answer_yes_no", "character"),)
+    prompt_files: ClassVar[tuple[Path, ...]] = (COMMON_PROMPTS,)
+    spare_fields: ClassVar[tuple[tuple[str, str], ...]] = (("answer_yes_no", "character"),)
     label: ClassVar[str | None] = None
-    """What goes before an event's number in prompts. None for no numbers."""
+    """What goes before an event's number in answering prompts. None for no numbers."""
 
     lean: bool = Field(False, description="Code numbers the events and the model returns numbers")
+
+    def dry_run_reply(self, request: Request) -> str:
+        """A fall-back leaves the number of calls as it is, except where the chain is unknown."""
+        if request.stage != "whose_belief":
+            return ""
+        story, _, question = request.prompt.rpartition("Question: ")
+        names = _SOMEONE.findall(question.partition("\n")[0])
+        return next((name for name in names if name in story), "none")
 
 
 def text_if_complete(reply: Reply) -> str:
@@ -78,7 +88,7 @@ class Work:
         """A request that puts the problem's question, or `wording` in its place."""
         block, closing = question_block(self.problem, wording), instruction(self.problem)
         prompt = self.prompt(template, question=block, instruction=closing, **values)
-        return Request(stage, prompt, ANSWER)
+        return Request(stage, prompt, max_tokens=ANSWER)
 
     def ask(
         self, stage: str, formats: Formats[T], asked: Sequence[Asked], **values: object
@@ -117,7 +127,7 @@ class Work:
     def _request(
         self, stage: str, chosen: Format[T], asked: Asked, values: Mapping[str, object]
     ) -> Request:
-        label = "" if self.method.lean else self.method.label
+        label = chosen.label
         units = (
             f"{place}: {', '.join(f'{label}{number}' for number in sorted(numbers))}"
             for place, numbers in asked.units
@@ -128,7 +138,8 @@ class Work:
             story=listing(asked.events),
             events=listing(asked.events, label),
             character=asked.character,
-            mentions=", ".join(str(e.number) for e in asked.events_naming_character()) or "none",
+            mentions=", ".join(f"{label}{e.number}" for e in asked.events_naming_character())
+            or "none",
             units="\n".join(units) or "(not known)",
             **values,
         )

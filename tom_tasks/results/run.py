@@ -1,24 +1,32 @@
 """A finished run of one model, benchmark and method, as reports and the leaderboard read it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tom_tasks.benchmarks.base import Benchmark
 from tom_tasks.core.calls import Reply
 from tom_tasks.core.problem import Item
-from tom_tasks.core.record import BenchmarkRecord, MethodRecord, ModelRecord
 from tom_tasks.registry import get_benchmark
-from tom_tasks.scorers.grading import grade
-from tom_tasks.scorers.reading import READER_VERSION
+from tom_tasks.results.grading import grade
+from tom_tasks.results.record import BenchmarkRecord, MethodRecord, ModelRecord
+from tom_tasks.results.summary import summarise
 from tom_tasks.scorers.rows import Row
-from tom_tasks.scorers.summary import summarise
+from tom_tasks.text.reading import READER_VERSION
 
 Harness = Literal["inspect", "lm-eval"]
 Key = tuple[str, int]
 """An item's id and a seed."""
 _MOCKS = ("mock", "ideal-reader", "dummy")
+
+
+class Turn(NamedTuple):
+    """One call behind an answer. Its texts are None if the log does not hold them."""
+
+    stage: str
+    prompt: str | None
+    reply: str | None
 
 
 @dataclass
@@ -37,6 +45,12 @@ class Run:
     """All there is of an lm-eval run made without --log_samples."""
     reader: int = READER_VERSION
     """The version of the reader behind the rows and metrics."""
+    turn_readers: list[Callable[[], dict[Key, list[Turn]]]] = field(default_factory=list)
+    """One for each log, oldest first. Turns are most of a log, so they are read on demand."""
+
+    def turns(self) -> dict[Key, list[Turn]]:
+        """The calls behind each row."""
+        return {at: turns for read in self.turn_readers for at, turns in read().items()}
 
     @cached_property
     def scorer(self) -> Benchmark:
@@ -100,9 +114,10 @@ def merge(runs: Iterable[Run]) -> list[Run]:
     parts = [part for run in runs for part in _by_reader(run)]
     for run in sorted(parts, key=lambda run: run.created):
         key = repr((run.harness, run.model, run.benchmark, run.method, run.reader))
-        cell = cells.setdefault(key, replace(run, rows={}, replies={}, items={}))
+        cell = cells.setdefault(key, replace(run, rows={}, replies={}, items={}, turn_readers=[]))
         cell.created, cell.logged_metrics = run.created, run.logged_metrics
         cell.items |= run.items
+        cell.turn_readers += run.turn_readers
         for at, row in run.rows.items():
             if row.fault != "error" or at not in cell.rows:
                 cell.rows[at], cell.replies[at] = row, run.replies[at]

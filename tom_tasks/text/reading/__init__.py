@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from tom_tasks.core.problem import Problem, Reading
-from tom_tasks.scorers.reading.choice import read_choice
-from tom_tasks.scorers.reading.names import read_names
-from tom_tasks.scorers.reading.prose import plain
-from tom_tasks.scorers.reading.turns import own_words
-from tom_tasks.scorers.reading.yes_no import read_yes_no
+from tom_tasks.core.thinking import without_thinking
 from tom_tasks.text.events import speakers
-from tom_tasks.text.thinking import without_thinking
+from tom_tasks.text.reading.choice import read_choice
+from tom_tasks.text.reading.names import read_names
+from tom_tasks.text.reading.prose import plain
+from tom_tasks.text.reading.turns import own_words
+from tom_tasks.text.reading.yes_no import read_yes_no
 
 __all__ = ["READER_VERSION", "read_reply"]
 

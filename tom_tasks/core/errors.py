@@ -1,12 +1,17 @@
 """The one exception that users are meant to read."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from pydantic import ValidationError
 
 
 class TomTasksError(Exception):
     """Bad input or set-up. The message names the cause and the fix."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        self.message: Any = str(self)  # Inspect logs this attribute in place of the `repr`.
 
 
 def unknown(what: str, value: object, known: Iterable[str]) -> TomTasksError:

@@ -9,15 +9,15 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from tom_tasks.benchmarks.base import Benchmark, Data, Origin
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.method import Method
 from tom_tasks.core.problem import digest
-from tom_tasks.errors import TomTasksError
-from tom_tasks.scorers.reading import READER_VERSION
+from tom_tasks.text.reading import READER_VERSION
 
 RUN_FORMAT = 2
 """The version of what is stored in harness logs: these records, items and rows.
 
-Format 1 lacks only the reader's version, which was 1.
+Format 1 lacks the reader's version, which was 1, and has lm-eval's rows beside each document.
 """
 
 _SETTINGS = (

@@ -2,8 +2,8 @@
 
 import re
 
-from tom_tasks.scorers.reading.prose import CONCLUDES, DECLINES, sentences
-from tom_tasks.scorers.reading.stance import RETRACTS, Suppositions, abandoned, unfinished
+from tom_tasks.text.reading.prose import CONCLUDES, DECLINES, sentences
+from tom_tasks.text.reading.stance import RETRACTS, Suppositions, abandoned, unfinished
 
 _WORDS = {
     "yes": "yes",

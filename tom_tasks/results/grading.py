@@ -5,8 +5,8 @@ from tom_tasks.core.calls import Reply
 from tom_tasks.core.episode import cleaned
 from tom_tasks.core.problem import Item
 from tom_tasks.scorers.perception import compare_views
-from tom_tasks.scorers.reading import READER_VERSION, read_reply
 from tom_tasks.scorers.rows import Row, Trace, cluster_of
+from tom_tasks.text.reading import READER_VERSION, read_reply
 
 
 def grade(

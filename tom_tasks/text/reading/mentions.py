@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from tom_tasks.core.problem import LETTERS
-from tom_tasks.scorers.reading.prose import DECLINES, plain
+from tom_tasks.text.reading.prose import DECLINES, plain
 
 _LETTER = re.compile(
     r"\[\[ ?([A-Za-z]) ?\]\]|[(\[{<] ?([A-Za-z]) ?[)\]}>]|(?<![A-Za-z\d(])([A-Za-z])\)"

@@ -6,10 +6,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from tom_tasks.benchmarks.base import Benchmark
 from tom_tasks.core.calls import Reply
-from tom_tasks.errors import TomTasksError, explain
-from tom_tasks.scorers.grading import grade
+from tom_tasks.core.errors import TomTasksError, explain
+from tom_tasks.core.files import json_lines, read_text
+from tom_tasks.results.grading import grade
 from tom_tasks.scorers.rows import Row
-from tom_tasks.text.files import json_lines, read_text
 
 
 class _Line(BaseModel):

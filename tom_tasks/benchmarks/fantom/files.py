@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 
 from tom_tasks.benchmarks.sources import Source, github
 from tom_tasks.benchmarks.tomi import PERCEPTOM
-from tom_tasks.errors import TomTasksError
-from tom_tasks.text.files import MAX_BYTES, decode
+from tom_tasks.core.errors import TomTasksError
+from tom_tasks.core.files import MAX_BYTES, decode
 
 ARCHIVE = Source(
     "fantom/fantom.tar.gz",
@@ -91,7 +91,7 @@ def unpacked(content: bytes, path: str) -> bytes:
 
 def gold_perceivers() -> dict[str, tuple[tuple[str, ...], ...]]:
     """Who perceives each utterance, by CONVERSATION-PART, as Percept-FANToM labels it."""
-    table = csv.DictReader(io.StringIO(decode(PERCEIVERS.read(), PERCEIVERS.path)))
+    table = csv.DictReader(io.StringIO(decode(PERCEIVERS.read())))
     return {
         row["part_id"]: tuple(
             tuple(names)

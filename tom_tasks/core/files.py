@@ -1,16 +1,16 @@
 """Reading the files that users bring."""
 
+import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
-from tom_tasks.errors import TomTasksError
+from tom_tasks.core.errors import TomTasksError
 
 MAX_BYTES = 256 * 2**20
-_ENCODINGS = ["utf_16", "cp1252"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -23,22 +23,15 @@ def read_bytes(path: Path) -> bytes:
         raise TomTasksError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def decode(content: bytes, name: object) -> str:
+def decode(content: bytes) -> str:
     """Text in UTF-8, UTF-16 or Windows-1252, with Unix line ends."""
-    try:
-        # Valid UTF-8 is certain, whereas a detector may take a model's babble for another encoding.
-        text = content.decode()
-    except UnicodeDecodeError:
-        match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        if match is None:
-            raise TomTasksError(f"{name} is not in a known encoding. Save it as UTF-8.") from None
-        text = str(match)
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return io.StringIO(text, newline=None).read()
 
 
 def read_text(path: Path) -> str:
     """The file as text."""
-    return decode(read_bytes(path), path)
+    return decode(read_bytes(path))
 
 
 def parse_json(text: str, where: str) -> Any:

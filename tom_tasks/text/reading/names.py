@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from tom_tasks.scorers.reading.prose import CONCLUDES, DECLINES, sentences
-from tom_tasks.scorers.reading.stance import Suppositions, abandoned, muses, unfinished
+from tom_tasks.text.reading.prose import CONCLUDES, DECLINES, sentences
+from tom_tasks.text.reading.stance import Suppositions, abandoned, muses, unfinished
 
 _LEAVES_OUT = re.compile(
     r"\b(?:not|no|never|neither|nor|cannot|unaware|absent|away|missed|misses|left|gone|excluded?"

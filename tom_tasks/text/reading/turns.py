@@ -4,7 +4,7 @@ import re
 
 from tom_tasks.core.asking import INSTRUCTIONS
 from tom_tasks.core.problem import Problem
-from tom_tasks.text.events import split_events, squeeze
+from tom_tasks.text.events import match_key, split_events
 
 _TOKEN = re.compile(
     r"(?:<[|｜][\w▁/:.-]{1,40}[|｜]?>|<\w{1,40}\|>|\[\|\w{1,40}\|\]|\[/?INST\]|<</?SYS>>"
@@ -115,7 +115,7 @@ def _is_ours(asked: str, problem: Problem) -> bool:
     question, given = problem.question.strip(), f"{problem.topic} {problem.question}"
     if not question:
         return False
-    if squeeze(asked) in squeeze(given) or question in asked:
+    if match_key(asked) in match_key(given) or question in asked:
         return True
     if _HAN.search(asked):
         return set(_HAN.findall(asked)) <= set(given)
@@ -149,13 +149,13 @@ def _without_echo(text: str, problem: Problem) -> str:
 
 def _copies_opening(text: str, problem: Problem) -> bool:
     """Whether the reply is an echo that the token limit cut off before the question."""
-    said = squeeze(text)
-    if not any(squeeze(rules + problem.story).startswith(said) for rules in {"", problem.rules}):
+    said = match_key(text)
+    if not any(match_key(rules + problem.story).startswith(said) for rules in {"", problem.rules}):
         return False
     events = split_events(problem.story, problem.kind)
-    return bool(events) and len(said) > len(squeeze(events[0]))
+    return bool(events) and len(said) > len(match_key(events[0]))
 
 
 def _retells(text: str, problem: Problem) -> bool:
-    events, said = split_events(problem.story, problem.kind), squeeze(text)
-    return bool(events) and 2 * sum(squeeze(event) in said for event in events) > len(events)
+    events, said = split_events(problem.story, problem.kind), match_key(text)
+    return bool(events) and 2 * sum(match_key(event) in said for event in events) > len(events)

@@ -1,4 +1,4 @@
-"""FANToM (Kim et al. 2023): conversations that people join and leave."""
+"""FANToM's options and questions."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -8,25 +8,25 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from tom_tasks.benchmarks.base import Benchmark, Files
-from tom_tasks.benchmarks.fantom_files import (
+from tom_tasks.benchmarks.base import Benchmark, Files, Verdict
+from tom_tasks.benchmarks.fantom.files import (
     ARCHIVE,
     SUBSET,
     QuestionSet,
     gold_perceivers,
     unpacked,
 )
-from tom_tasks.benchmarks.fantom_metrics import fantom_metrics
+from tom_tasks.benchmarks.fantom.metrics import fantom_metrics
+from tom_tasks.benchmarks.fantom.official import official_verdict
 from tom_tasks.benchmarks.slices import with_set_sizes
 from tom_tasks.benchmarks.sources import Source
+from tom_tasks.core.files import decode, parse_json
 from tom_tasks.core.options import Several
 from tom_tasks.core.problem import Form, Item, Problem, Reading
 from tom_tasks.scorers.free_text import is_nearer, load_embedder, token_f1
-from tom_tasks.scorers.official import Verdict, fantom
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies
 from tom_tasks.text.events import split_events
-from tom_tasks.text.files import decode, parse_json
 
 QuestionKind = Literal[
     "belief_choice",
@@ -55,6 +55,11 @@ class FANToM(Benchmark):
         "info_binary_f1",
     )
     sample = "fantom.json"
+    short_label_options = ("subset", "context")
+    published = (
+        ("SSEToM (Table 1)", "fantom-ssetom.csv"),
+        ("TimeToM (Tables 5 and 6)", "fantom-timetom.csv"),
+    )
     download_hint = " subset=true uses 122 real sets of the 870."
 
     subset: bool = Field(False, description="A third party's 122 sets in place of all 870")
@@ -94,7 +99,7 @@ class FANToM(Benchmark):
 
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()
-        sets = parse_json(decode(unpacked(content, path), path), path)
+        sets = parse_json(decode(unpacked(content, path)), path)
         gold = gold_perceivers() if self.perceivers else None
         items: list[Item] = []
         for number, value in enumerate(sets if isinstance(sets, list) else [sets], 1):
@@ -221,7 +226,10 @@ class FANToM(Benchmark):
         return right, token_f1(str(item.answer), reading)
 
     def official(self, item: Item, shown: Problem, reply: str) -> Verdict | None:
-        return fantom(item, shown, reply)
+        return official_verdict(item, shown, reply)
+
+    def counts_in_accuracy(self, row: Row) -> bool:
+        return row.labels["kind"] != "fact"
 
     def metrics(self, rows: Sequence[Row]) -> Tallies:
         return fantom_metrics(rows, free_form=self.free_form)

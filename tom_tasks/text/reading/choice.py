@@ -9,8 +9,8 @@ from bisect import bisect_left
 from itertools import pairwise
 
 from tom_tasks.core.problem import LETTERS
-from tom_tasks.scorers.reading.conclusion import concluded
-from tom_tasks.scorers.reading.mentions import (
+from tom_tasks.text.reading.conclusion import concluded
+from tom_tasks.text.reading.mentions import (
     Mention,
     find_mentions,
     is_source,
@@ -18,9 +18,9 @@ from tom_tasks.scorers.reading.mentions import (
     option_texts,
     starts_line,
 )
-from tom_tasks.scorers.reading.prose import DECLINES, Statement
-from tom_tasks.scorers.reading.stance import RETRACTS, Suppositions, abandoned
-from tom_tasks.scorers.reading.yes_no import read_yes_no
+from tom_tasks.text.reading.prose import DECLINES, Statement
+from tom_tasks.text.reading.stance import RETRACTS, Suppositions, abandoned
+from tom_tasks.text.reading.yes_no import read_yes_no
 
 _BARE = re.compile(r"(?:Answer: ?)?(?:\(([A-Z])\)|\[\[([A-Z])\]\]|([A-Z]))(?: (.+))?")
 _AFFIRMED = re.compile(

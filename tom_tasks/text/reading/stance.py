@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tom_tasks.scorers.reading.prose import (
+from tom_tasks.text.reading.prose import (
     Statement,
     ends_on_cue,
     sentence_before,

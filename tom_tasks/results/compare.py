@@ -5,8 +5,8 @@ from statistics import fmean
 
 from scipy.stats import t
 
-from tom_tasks.core.run import Run
-from tom_tasks.scorers.summary import by_seed, scores
+from tom_tasks.results.run import Run
+from tom_tasks.results.summary import by_seed, scores
 from tom_tasks.scorers.tally import cluster_index, jackknife, seed_mean_without_each
 
 

@@ -5,9 +5,9 @@ from bisect import bisect_right
 from itertools import pairwise
 from typing import NamedTuple
 
-from tom_tasks.scorers.reading.mentions import Mention, is_source, joined, starts_line
-from tom_tasks.scorers.reading.prose import CONCLUDES, DECLINES, NEARBY, sentences
-from tom_tasks.scorers.reading.stance import (
+from tom_tasks.text.reading.mentions import Mention, is_source, joined, starts_line
+from tom_tasks.text.reading.prose import CONCLUDES, DECLINES, NEARBY, sentences
+from tom_tasks.text.reading.stance import (
     RETRACTS,
     Suppositions,
     abandoned,

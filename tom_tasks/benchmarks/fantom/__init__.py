@@ -1,0 +1,1 @@
+"""FANToM (Kim et al. 2023): conversations that people join and leave."""

@@ -1,0 +1,44 @@
+"""What a harness is told in order to run a grid."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from tom_tasks.benchmarks.base import Benchmark, Data
+from tom_tasks.core.method import Method
+from tom_tasks.core.options import FileName, Options, Several
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One benchmark, loaded, with one method."""
+
+    benchmark: Benchmark
+    data: Data
+    method: Method
+
+
+class GridSettings(Options):
+    """The models of a grid, how they are called, and where the logs go."""
+
+    models: Several[str] = ()
+    seeds: int = Field(1, ge=1)
+    out: FileName = "runs/latest"
+    model_args: dict[str, Any] = Field(default_factory=dict)
+    base_url: str | None = None
+    perception_model: str | None = None
+    temperature: float | None = Field(None, ge=0)
+    top_p: float | None = Field(None, gt=0, le=1)
+    max_tokens: int | None = Field(None, ge=1)
+    reasoning_effort: str | None = None
+    max_connections: int | None = Field(None, ge=1)
+    timeout: int | None = Field(None, ge=1)
+    limit: int | None = Field(None, ge=1)
+    workers: int = Field(1, ge=1)
+
+
+def vllm_server(base_url: str | None) -> str | None:
+    """The address that a `vllm/` model will call. Without one, Inspect starts a server."""
+    return base_url or os.environ.get("VLLM_BASE_URL")

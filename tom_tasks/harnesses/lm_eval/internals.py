@@ -1,0 +1,106 @@
+"""Every use of lm-eval's private names. `tests/test_internals.py` pins each."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any
+
+from lm_eval.api.model import CacheHook
+from lm_eval.utils import simple_parse_args_string
+
+from tom_tasks.core.errors import TomTasksError
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What lm-eval is in the middle of running."""
+
+    lm: Any
+    tasks: list[Any]
+    model_args: dict[str, Any]
+
+
+def running_evaluation() -> Evaluation:
+    """Look up the stack for `evaluate`, and for `simple_evaluate` above it.
+
+    lm-eval never hands a task its model, and a multi-turn task needs it.
+    """
+    found: dict[str, dict[str, Any]] = {}
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if frame.f_globals.get("__name__") == "lm_eval.evaluator":
+            found.setdefault(frame.f_code.co_name, frame.f_locals)
+        frame = frame.f_back
+    inner = found.get("evaluate", {})
+    if "lm" not in inner or "eval_tasks" not in inner:
+        raise TomTasksError(
+            f"tom-tasks cannot reach the model under lm-eval {version('lm_eval')}. Run the task "
+            "through lm_eval, simple_evaluate or evaluate, with: pip install lm-eval==0.4.13"
+        )
+    given = found.get("simple_evaluate", {}).get("model_args") or {}
+    model_args = simple_parse_args_string(given) if isinstance(given, str) else given
+    return Evaluation(inner["lm"], list(inner["eval_tasks"].values()), dict(model_args))
+
+
+def set_instances(task: Any, instances: list[Any]) -> None:
+    """Set what `task.instances` returns."""
+    task._instances = instances
+
+
+def chat_payload(lm: Any, messages: list[dict[str, str]], **arguments: Any) -> dict[str, Any]:
+    """The body that an API model would send, given `gen_kwargs` and `seed`."""
+    return dict(lm._create_payload(messages, generate=True, eos=None, **arguments))
+
+
+def connections(lm: Any) -> int:
+    """An API model's `num_concurrent`."""
+    return max(int(lm._concurrent), 1)
+
+
+@contextmanager
+def with_cache_store(caching: Any, store: Any) -> Iterator[Any]:
+    """A `CachingLM` that keeps its replies, partial batches included, in `store`."""
+    twin = object.__new__(type(caching))
+    vars(twin).update(vars(caching), dbdict=store)
+    hook = caching.lm.cache_hook
+    caching.lm.set_cache_hook(CacheHook(twin))
+    try:
+        yield twin
+    finally:
+        caching.lm.set_cache_hook(hook)
+
+
+@contextmanager
+def editing_sampling_params(lm: Any, edit: Callable[[Any], None]) -> Iterator[None]:
+    """Have the in-process vLLM backend pass each `SamplingParams` to `edit` before its use."""
+    generate = lm._model_generate
+
+    def edited(*args: Any, sampling_params: list[Any], **kwargs: Any) -> Any:
+        for params in sampling_params:
+            edit(params)
+        return generate(*args, sampling_params=sampling_params, **kwargs)
+
+    lm._model_generate = edited
+    try:
+        yield
+    finally:
+        lm._model_generate = generate
+
+
+def add_to_index(module: ModuleType, configs: Callable[[], list[dict[str, Any]]]) -> None:
+    """Have `lm_eval.tasks._index`, the `module`, list these tasks wherever it lists its own."""
+    build, built_in = module.TaskIndex.build, Path(module.__file__ or "").parent
+
+    def build_with_ours(paths: Iterable[Path], **kwargs: Any) -> Any:
+        roots = list(paths)
+        index = build(roots, **kwargs)
+        for config in configs() if built_in in roots else []:
+            entry = module.Entry(config["task"], module.Kind.PY_TASK, None, cfg=config)
+            index.setdefault(config["task"], entry)
+        return index
+
+    module.TaskIndex.build = staticmethod(build_with_ours)

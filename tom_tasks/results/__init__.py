@@ -1,0 +1,1 @@
+"""What a run came to: grading, summaries, its record, comparisons and data frames."""

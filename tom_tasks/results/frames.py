@@ -1,0 +1,80 @@
+"""Finished runs as pandas data frames."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tom_tasks.results.names import benchmark_names, method_names, model_names
+from tom_tasks.results.run import Run
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Record = dict[str, Any]
+_RUN = ("model", "benchmark", "method", "harness", "variant", "mock", "partial")
+_ITEM = ("id", "seed", "correct", "reading", "answer", "reply", "fault", "fell_back", "cluster")
+
+
+def _frame(records: Iterator[Record], columns: tuple[str, ...]) -> "DataFrame":
+    from pandas import DataFrame  # Inspect imports this package on every eval.
+
+    found = list(records)
+    names = dict.fromkeys([*columns, *(name for record in found for name in record)])
+    return DataFrame(found, columns=list(names))
+
+
+@dataclass
+class Results:
+    """Runs of either harness. In each frame, `model`, `benchmark` and `method` name one run."""
+
+    runs: list[Run]
+
+    @cached_property
+    def metrics(self) -> "DataFrame":
+        """A row for each run and metric, with the columns `metric` and `value`."""
+        records = (
+            names | {"metric": metric, "value": value}
+            for run, names in self._named()
+            for metric, value in run.metrics.items()
+        )
+        return _frame(records, (*_RUN, "metric", "value"))
+
+    @cached_property
+    def items(self) -> "DataFrame":
+        """A row for each run, item and seed, with a column for each label.
+
+        `stages` holds the calls behind the answer, as dicts of `stage`, `prompt` and `reply`.
+        """
+        records = (names | item for run, names in self._named() for item in _items(run))
+        return _frame(records, (*_RUN, *_ITEM, "stages"))
+
+    def _named(self) -> Iterator[tuple[Run, Record]]:
+        runs = self.runs
+        models = model_names(runs, [run.model.name for run in runs])
+        benchmarks = benchmark_names(runs, [run.benchmark.name for run in runs])
+        for run, *names in zip(runs, models, benchmarks, method_names(runs), strict=True):
+            partial = not run.is_complete if run.rows else None
+            facts = (*names, run.harness, run.benchmark.label, run.is_mock, partial)
+            yield run, dict(zip(_RUN, facts, strict=True))
+
+
+def _items(run: Run) -> Iterator[Record]:
+    turns = run.turns()
+    places = {item_id: place for place, item_id in enumerate(run.items)}
+    for at in sorted(run.rows, key=lambda at: (places[at[0]], at[1])):
+        row = run.rows[at]
+        record: Record = {
+            "id": row.id,
+            "seed": row.seed,
+            "correct": row.correct,
+            "reading": row.reading,
+            "answer": run.items[row.id].answer,
+            "reply": run.replies[at].text,
+            "fault": row.fault,
+            "fell_back": bool(row.trace and any(row.trace.stages.values())),
+            "cluster": row.cluster,
+            "stages": [turn._asdict() for turn in turns.get(at, [])],
+        }
+        taken = {*_RUN, *record}
+        yield record | {f"label_{k}" if k in taken else k: v for k, v in row.labels.items()}

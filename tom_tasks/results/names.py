@@ -1,0 +1,52 @@
+"""Names that tell runs apart, and say no more than that takes."""
+
+from collections.abc import Sequence
+
+from tom_tasks.results.run import Run
+
+
+def _distinct(names: list[str], details: list[dict[str, object]]) -> list[str]:
+    """The names, with whichever details are needed to tell equal ones apart."""
+    labels = []
+    for name, own in zip(names, details, strict=True):
+        alike = [other for same, other in zip(names, details, strict=True) if same == name]
+        keys = sorted(
+            {
+                key
+                for other in alike
+                for key in other
+                if any(o.get(key) != other[key] for o in alike)
+            }
+        )
+        extra = ", ".join(f"{key}={own[key]}" for key in keys if key in own)
+        labels.append(f"{name} ({extra})" if extra else name)
+    return labels
+
+
+def benchmark_names(runs: Sequence[Run], names: list[str]) -> list[str]:
+    """`names`, with whatever tells apart equal ones that stand for different questions."""
+    details = [
+        {
+            **run.benchmark.options,
+            "version": run.benchmark.version,
+            "sha256": run.benchmark.data_sha256[:8],
+            "reader": run.reader,
+        }
+        for run in runs
+    ]
+    return _distinct(names, details)
+
+
+def model_names(runs: Sequence[Run], names: list[str]) -> list[str]:
+    """`names`, with whatever tells apart equal ones that were called differently."""
+    details = [
+        {**run.model.settings, "revision": run.model.revision, "harness": run.harness}
+        for run in runs
+    ]
+    return _distinct(names, details)
+
+
+def method_names(runs: Sequence[Run]) -> list[str]:
+    """Each run's method with its options, and its version where there are several."""
+    details: list[dict[str, object]] = [{"version": run.method.version} for run in runs]
+    return _distinct([run.method.label for run in runs], details)

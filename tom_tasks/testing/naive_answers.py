@@ -1,0 +1,56 @@
+"""How the ideal reader answers a question: with the last place that its prompt shows."""
+
+import re
+
+
+def answer_naively(prompt: str) -> str:
+    """An answer in the form that is asked for, with no theory of mind behind it."""
+    if "The answer found from them: " in prompt:
+        followed = prompt.rpartition("The answer found from them: ")[2].partition("\n")[0]
+        if found := re.match(r"\(([A-Z])\) ?(.*)", followed):
+            return _choose(prompt, found[1], found[2])
+        return f"Answer: {followed}"
+    context, _, asked = prompt.rpartition("Question: ")
+    question = asked.partition("\n")[0]
+    if options := re.findall(r"(?m)^\(([A-Z])\) (.*)", asked):
+        thing = re.search(r"the ([\w -]+?)(?: really| now| at the beginning| is)?\?", question)
+        said = (
+            rf"[Tt]he {re.escape(thing[1])} (?:is in|to|in) the (.+?)(?: and shut it)?(?:\.|$)"
+            if thing
+            else "(?!)"
+        )
+        places = [
+            place
+            for place in re.findall(said, context, re.MULTILINE)
+            if place in dict(map(reversed, options))
+        ]
+        if not places and question.startswith("Where") and "text of one option" in asked:
+            return "I cannot tell."
+        place = (
+            places[0 if "beginning" in question else -1]
+            if places
+            else min(text for _, text in options)
+        )
+        return _choose(prompt, next(x for x, text in options if text == place), place)
+    if "yes or no" in asked:
+        return "Answer: no" if "(nothing)" in context else "Answer: yes"
+    holders = re.findall(r"(?m)^(?:The events above are k|K)nown to ([^:\n]+)[.:]", context)
+    names = [name for group in holders for name in group.split(" and ")] or re.findall(
+        r"(?m)^(?!Story|Target|Information)(\w+): ", context
+    )
+    return (
+        f"Answer: {', '.join(dict.fromkeys(names))}"
+        if "the names" in asked
+        else "Answer: They talked."
+    )
+
+
+def _choose(prompt: str, letter: str, text: str) -> str:
+    closing = prompt.rpartition("\n")[2]
+    if re.search("square brackets|方括号", closing):
+        return f"Answer: [[{letter}]]"
+    return (
+        f"Answer: ({letter})"
+        if "one option in parentheses" in closing
+        else f"Answer: ({letter}) {text}"
+    )

@@ -138,6 +138,7 @@ class Work:
             story=listing(asked.events),
             events=listing(asked.events, label),
             character=asked.character,
+            count=len(asked.events),
             mentions=", ".join(f"{label}{e.number}" for e in asked.events_naming_character())
             or "none",
             units="\n".join(units) or "(not known)",

@@ -168,7 +168,8 @@ def test_an_existing_vllm_server_gets_the_lean_schemas_whole(server):
     cli("run", "--model", "vllm/m", "--base-url", server.url, *grid)
     formats = [body["response_format"] for body in server.requests if "response_format" in body]
     assert formats
-    assert all("maxItems" in f["json_schema"]["schema"]["properties"]["events"] for f in formats)
+    stays = [f["json_schema"]["schema"]["properties"].get("stays") for f in formats]
+    assert {"maxItems" in each for each in stays if each} == {True}
 
 
 @pytest.mark.parametrize(

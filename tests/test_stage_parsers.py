@@ -215,3 +215,12 @@ def test_a_real_small_models_stage_replies(case):
     assert [s for s, fell in replay(faults=True).notes.stages.items() if fell] == case["fell_back"]
     # Most were cut off. Taken as whole, they put the parsers themselves to the test.
     assert_views_hold_only_the_story(replay(faults=False))
+
+
+def test_the_opening_line_that_is_asked_for_may_head_a_list_without_the_first_act():
+    events = number_events("Zora likes figs. Zora boards the barge. Pim hums.", "narrative")
+    listed = "\nt2: Zora boards the barge.\nt3: Pim hums.\nEnd."
+    asked = Asked(events, character="Zora")
+    opening = "Zora enters at t2 and exits never, so knows t2, t3:"
+    assert parse_view(opening + listed, asked) == events[1:]
+    assert parse_view("What Zora missed:" + listed, asked) is None

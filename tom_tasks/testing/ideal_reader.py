@@ -112,7 +112,8 @@ def _name(prompt: str) -> str:
         r"(?:events is|events that|was|When does) (.+?) (?:aware of|is aware of|at its place"
         r"|present at|taking part|enter,)"
     )
-    return str(re.findall(pattern, prompt.rpartition("\n\n")[2])[0])
+    closing = prompt.rpartition("\n\n")[2]
+    return str((re.findall(r"^(.+?) is named in ", closing) or re.findall(pattern, closing))[0])
 
 
 def _number(prompt: str) -> str:

@@ -33,6 +33,7 @@ _END = re.compile(r"\W*End\W*", re.IGNORECASE)
 _HEADING = re.compile(
     r"[^\d]{1,60} enters (?:at|never)\b.*|[^\d]*[:：][\s*]*|#+ [^\d]*|\*\*[^\d]*\*\*"
 )
+_SAYS_KNOWS = re.compile(r"[^\d]{1,60} enters at .*, so knows [t\d, ]+:")
 _PUNCTUATION = frozenset(".,;:!?'\"“”‘’*`•>-–—…。，、：；！？")
 _ALIKE = 0.9
 """Close enough for a mended verb, but not for "entered" in place of "exited"."""
@@ -220,7 +221,7 @@ def parse_view(text: str, asked: Asked) -> Events | None:
     """The events that a character knows: a list as in `parse_copied`, or "none".
 
     A heading may stand above the list. It could head the events that were missed, so the list
-    must then hold the character's own first act.
+    must then hold the character's own first act, unless the heading is the one asked for.
     """
     lines = split_lines(text)
     if (kept := _parse_lines(lines, asked)) or not lines:
@@ -229,7 +230,7 @@ def parse_view(text: str, asked: Asked) -> Events | None:
     if len(lines) == 1:
         return () if _NOTHING.fullmatch(first) and not _EXCEPTION.search(first) else None
     kept = _parse_lines(lines[1:], asked) if is_heading(lines[0]) else None
-    return kept if kept and _first_act(asked) in kept else None
+    return kept if kept and (_SAYS_KNOWS.fullmatch(first) or _first_act(asked) in kept) else None
 
 
 def _first_act(asked: Asked) -> Event | None:

@@ -1,4 +1,5 @@
 import csv
+import datetime
 import io
 import json
 from pathlib import Path
@@ -126,7 +127,8 @@ def test_sets_and_slices_become_metrics():
         ({"choices": ["B", "A"], "answer": "A"}, "the answer 'A' could be either"),
         ({"choices": ["box", "Box"]}, "repeat one another"),
         ({"choices": "box, bag"}, r"Separate them with \|"),
-        ({"choices": None}, "needs `choices`"),
+        ({"choices": None, "answer": "B"}, "needs `choices`"),
+        ({"choices": {"A": "box", "C": "bag"}}, "must run from A"),
         (
             {"choices": None, "characters": ["Ana"], "answer": ["Bob"]},
             "names 'Bob', who is not among",
@@ -149,14 +151,14 @@ def test_a_wrong_row_is_refused_with_its_place_and_cause(change, message):
         (
             "a.csv",
             "story,question,answer\nAna left, then came back.,Is she in?,yes",
-            "row 2 has more cells",
+            "row 2: it has more cells",
         ),
         (
             "a.csv",
             'story,question,answer\n"Ana left.,Is she in?,no\nBen came.,Is he in?,yes',
-            "row 2 has a stray or unclosed quote",
+            "row 2: it has a stray or unclosed quote",
         ),
-        ("a.jsonl", json.dumps(GOOD) + '\n{"story": ', "line 2 is not valid JSON"),
+        ("a.jsonl", json.dumps(GOOD) + '\n{"story": ', "line 2: it is not valid JSON"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.xlsx", "not a workbook", "not a readable xlsx"),
         ("a.xlsx", workbook([HEADER, *ROWS], [HEADER, *ROWS]), "Pick one with sheet="),
@@ -177,3 +179,144 @@ def test_limits_on_size(monkeypatch):
     monkeypatch.setattr(tables, "MAX_ROWS", 3)
     with pytest.raises(TomTasksError, match="limit of 3 rows"):
         load("a.csv", TEXT)
+
+
+def one(name, header, *row, **options):
+    [item] = load(
+        name, table([["story", "question", *header], ["Ana hid it.", "Where?", *row]]), **options
+    )
+    return item
+
+
+def test_a_stray_quote_in_a_tab_separated_file_swallows_no_row():
+    stories = ['"Wait, said Ann.', "Bo left.", 'Di said "hi".', '"Go," said Cy.']
+    lines = "".join(f"{story}\tQ?\tyes\n" for story in stories)
+    assert [i.problem.story for i in load("a.tsv", f"story\tquestion\tanswer\n{lines}")] == stories
+    with pytest.raises(TomTasksError, match="row 2: it has a stray"):
+        load("a.tsv", 'story\tquestion\tanswer\n"Hm.\tQ?\tyes\nIt is 5"\tQ?\tno\n')
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        '{"B": "bag", "A": "box"}',
+        "{'2': 'bag', '1': 'box'}",
+        "{'label': ['B', 'A'], 'text': ['bag', 'box']}",
+        "['box', 'bag']",
+        "['box' 'bag']",
+        "('box', \"bag\")",
+    ],
+)
+def test_options_keep_their_letters_however_they_are_written(choices):
+    item = one("a.csv", ["choices", "answer"], choices, "A")
+    assert (item.problem.choices, item.answer) == (("box", "bag"), "box")
+
+
+def test_lists_of_names_as_pandas_writes_them():
+    item = one("a.csv", ["characters", "answer"], "['Ann', 'Sam', 'Bo']", "['Ann', 'Bo']")
+    assert (item.answer, item.wrong) == (("Ann", "Bo"), ("Sam",))
+
+
+def test_ten_option_columns_and_a_lone_letter_that_is_none():
+    item = one("a.csv", [*"ABCDEFGHIJ", "N", "answer"], *(f"x{n}" for n in range(10)), "3", "J")
+    assert (len(item.problem.choices), item.answer, item.labels["by_n"]) == (10, "x9", "3")
+
+
+@pytest.mark.parametrize(
+    ("option", "is_shuffled"),
+    [
+        *((text, False) for text in ("Neither A nor B", "A and B only", "A, B and C", "Only A")),
+        *(
+            (text, False)
+            for text in ("Either of the above", "Both (A) and (B)", "Same as option 1")
+        ),
+        *((text, True) for text in ("A box and a bag", "The shelf above the sink", "Vitamin B")),
+    ],
+)
+def test_only_options_about_other_options_stop_the_shuffle(option, is_shuffled):
+    assert one("a.csv", ["choices", "answer"], f"box|bag|{option}", "box").shuffle == is_shuffled
+
+
+def test_a_folder_keeps_none_and_leading_zeros():
+    Path("set").mkdir()
+    Path("set/test.csv").write_text("id,story,question,A,B,answer\n007,Hm.,Who?,N/A,None,B\n")
+    [item] = get_benchmark("custom", data="set").load().items
+    assert (item.id, item.problem.choices) == ("007", ("N/A", "None"))
+
+
+def test_parquet():
+    import pandas
+
+    assert load("a.parquet", pandas.DataFrame(RECORDS).to_parquet()) == CLEAN
+    with pytest.raises(TomTasksError, match="not a readable Parquet"):
+        load("a.parquet", "text")
+
+
+def sheet_with(value, layout="General"):
+    book = openpyxl.Workbook()
+    book.active.append(["story", "question", "A", "B", "answer"])
+    book.active.append(["Hm.", "How much?", value, "other", "A"])
+    book.active["C2"].number_format = layout
+    book.save("a.xlsx")
+    return get_benchmark("custom", data="a.xlsx").load().items[0]
+
+
+@pytest.mark.parametrize(
+    ("value", "layout", "shown"),
+    [
+        (0.25, "0%", "25%"),
+        (0.125, "0.0%", "12.5%"),
+        (1234.5, '"$"#,##0.00_)', "$1,234.50"),
+        (5, "0.00 [$€-407]", "5.00 €"),
+        (7, "000", "007"),
+        (datetime.time(15, 30), "h:mm AM/PM", "3:30 PM"),
+    ],
+)
+def test_a_cell_reads_as_the_sheet_shows_it(value, layout, shown):
+    assert sheet_with(value, layout).answer == shown
+
+
+@pytest.mark.parametrize(
+    ("value", "layout", "message"),
+    [("=1+1", "General", "formula with no stored value"), (0.5, "# ?/?", "number format")],
+)
+def test_a_cell_that_cannot_be_shown_is_refused(value, layout, message):
+    with pytest.raises(TomTasksError, match=f"row 2: C2 .*{message}"):
+        sheet_with(value, layout)
+
+
+def test_another_encoding_is_named_or_announced(caplog):
+    content = "story,question,answer\nMałgorzata left.,Is she in?,no".encode("cp1250")
+    assert "Małgorzata" in load("a.csv", content, encoding="cp1250")[0].problem.story
+    assert not caplog.text
+    load("a.csv", content)
+    assert "read as windows-1252" in caplog.text
+    for wrong in ("utf-8", "klingon"):
+        with pytest.raises(TomTasksError, match="not in the encoding"):
+            load("a.csv", content, encoding=wrong)
+
+
+def test_all_bad_rows_are_listed_up_to_a_limit():
+    good, bad = json.dumps(GOOD), json.dumps(GOOD | {"answer": "tin"})
+    with pytest.raises(TomTasksError, match=r"(?s)line 1: .*line 3: .*line 4: "):
+        load("a.jsonl", "\n".join([bad, good, "{", bad]))
+    with pytest.raises(TomTasksError, match=r"more from a\.jsonl, line 51 on"):
+        load("a.jsonl", "\n".join([bad] * 900))
+
+
+@pytest.mark.parametrize(
+    ("reply", "score"),
+    [
+        ("Answer: Drawer.", 1),
+        ("Ana will look in the desk.", 1),
+        ("Answer: the drawer or the shelf", 0),
+        ("Not the drawer.", 0),
+        ("Answer: the bottom drawer", 0),
+        (None, 0),
+    ],
+)
+def test_open_answers(reply, score):
+    row = {"story": "It is in the drawer.", "question": "Where will Ana look?"}
+    data = write_lines("a.jsonl", [row | {"answer": "the drawer|desk"}])
+    benchmark = get_benchmark("custom", data=data)
+    assert evaluate(benchmark, get_method("vanilla"), lambda p: reply or p)["accuracy"] == score

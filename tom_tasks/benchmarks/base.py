@@ -146,6 +146,8 @@ class Benchmark(Options):
             files = {
                 p.absolute().as_posix(): read_bytes(p) for p in self.files_at(path.expanduser())
             }
+        if not files:  # Nothing is pinned but the items that `read` makes up.
+            return Data.of_items(self.read(files), "file" if self.data else "pinned")
         hashes = sorted(hashlib.sha256(content).hexdigest() for content in files.values())
         pinned = hashes == sorted(source.sha256 for source in sources)
         origin: Origin = "sample" if self.data == "sample" else "pinned" if pinned else "file"

@@ -74,7 +74,7 @@ class BigToM(Benchmark):
         folder = PurePosixPath(path).parent.name
         parts = _CONDITION.fullmatch(folder)
         condition = folder if parts else "stories"
-        table = csv.reader(io.StringIO(decode(content)), delimiter=";")
+        table = csv.reader(io.StringIO(decode(content, path)), delimiter=";")
         for index, cells in enumerate(row for row in table if any(cell.strip() for cell in row)):
             if len(cells) != 4 or not all(cell.strip() for cell in cells):
                 raise TomTasksError(

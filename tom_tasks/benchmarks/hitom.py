@@ -74,7 +74,7 @@ class HiToM(Benchmark):
 
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()
-        rows = self.checked(_File, parse_json(decode(content), path), path).data
+        rows = self.checked(_File, parse_json(decode(content, path), path), path).data
         # Every question is stored twice. The CoTP copy has the better labels.
         rows = [row for row in rows if row.prompting_type == "CoTP"] or rows
         stories: dict[str, list[Item]] = {}

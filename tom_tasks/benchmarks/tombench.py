@@ -92,7 +92,7 @@ class ToMBench(Benchmark):
         return [
             self._item(_task(path), index, value, f"{path}, line {line}")
             for path, content in files.items()
-            for index, (line, value) in enumerate(json_lines(decode(content), path))
+            for index, (line, value) in enumerate(json_lines(decode(content, path), path))
         ]
 
     def _item(self, task: str, index: int, value: dict[str, Any], place: str) -> Item:

@@ -86,7 +86,7 @@ class ToMi(Benchmark):
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()
         reader = self._percept if self.variant == "percept" else self._balanced
-        return list(reader(decode(content), path))
+        return list(reader(decode(content, path), path))
 
     def _balanced(self, text: str, path: str) -> Iterator[Item]:
         for index, (line, value) in enumerate(json_lines(text, path)):

@@ -10,6 +10,7 @@ _SHAPES = {
         "yes_no": "yes or no",
         "list": "the names, separated by commas",
         "free": "one or two sentences",
+        "phrase": "a word or a short phrase",
     },
     "zh": {
         "text": "一个选项的字母（放在括号里）和内容",
@@ -18,6 +19,7 @@ _SHAPES = {
         "yes_no": "是或否",
         "list": "用逗号隔开的人名",
         "free": "一两句话",
+        "phrase": "一个词或短语",
     },
 }
 _DIRECT = {
@@ -38,7 +40,8 @@ INSTRUCTIONS = tuple(
 
 def instruction(problem: Problem, *, direct: bool = True) -> str:
     """How to write the answer: alone if `direct`, otherwise after whatever else is said."""
-    shape = _SHAPES[problem.language][problem.style if problem.form == "choice" else problem.form]
+    is_styled = problem.form == "choice" or problem.style == "phrase"
+    shape = _SHAPES[problem.language][problem.style if is_styled else problem.form]
     return (_DIRECT if direct else _LAST)[problem.language].format(shape)
 
 

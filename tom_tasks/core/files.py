@@ -2,8 +2,10 @@
 
 import io
 import json
+import logging
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from bs4 import UnicodeDammit
@@ -23,15 +25,38 @@ def read_bytes(path: Path) -> bytes:
         raise TomTasksError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def decode(content: bytes) -> str:
-    """Text in UTF-8, UTF-16 or Windows-1252, with Unix line ends."""
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    return io.StringIO(text, newline=None).read()
+def decode(content: bytes, name: object = "A file", *, encoding: str | None = None) -> str:
+    """Text in `encoding`, or else in UTF-8, UTF-16 or Windows-1252, with Unix line ends."""
+    found = UnicodeDammit(
+        content, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
+    )
+    used = found.original_encoding or "utf-8"
+    if encoding and content and used != encoding.lower():
+        raise TomTasksError(f"{name} is not in the encoding {encoding!r}. Name another.")
+    if not encoding and used != "utf-8":
+        logging.getLogger(__name__).warning(
+            "%s is not UTF-8, and was read as %s. If its letters look wrong, save it as UTF-8 "
+            "or, for `custom`, set encoding=NAME.",
+            name,
+            used,
+        )
+    return io.StringIO(found.unicode_markup, newline=None).read()
 
 
 def read_text(path: Path) -> str:
     """The file as text."""
-    return decode(read_bytes(path))
+    return decode(read_bytes(path), path)
+
+
+def require_writable(folder: Path, use: str) -> None:
+    """Fail now, and not after the calls are paid for, if nothing can be stored in a folder."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise TomTasksError(
+            f"Cannot write {use} to {folder}: {error.strerror}. Choose another place."
+        ) from None
 
 
 def parse_json(text: str, where: str) -> Any:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 Kind = Literal["narrative", "dialogue"]
 Form = Literal["choice", "yes_no", "list", "free"]
-Style = Literal["text", "letter", "brackets"]
+Style = Literal["text", "letter", "brackets", "phrase"]
 Reading = str | tuple[str, ...] | None
 """An option's text, "yes" or "no", a list of names, or free text. None is unreadable."""
 
@@ -39,7 +39,10 @@ class Problem:
     """Everyone in the story, where the data says so."""
     language: Literal["en", "zh"] = "en"
     style: Style = "text"
-    """How a choice is to be written, so that the authors' own grader can read it too."""
+    """How a choice is to be written, so that the authors' own grader can read it too.
+
+    "phrase" asks for a free answer in a few words.
+    """
 
     @property
     def story_id(self) -> str:

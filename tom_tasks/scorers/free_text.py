@@ -1,10 +1,33 @@
-"""Scores for free-form answers: token overlap, and nearness of sentence embeddings."""
+"""Scores for free-form answers: phrases, token overlap, and nearness of sentence embeddings."""
 
+import re
 from collections import Counter
 from functools import cache
 from typing import Any
 
 from tom_tasks.core.errors import TomTasksError
+
+_WORD = re.compile(r"[\u4e00-\u9fff]|-?\d+(?:[.:/]\d+)*|[^\W\d_\u4e00-\u9fff]+")
+_ARTICLES = {"a", "an", "the"}
+_FILLERS = {"in", "into", "inside", "at", "to", "is", "it", "s", "he", "she", "they", "answer"}
+_FILLERS |= {"will", "would", "在", "里", "是", "他", "她", "会"}
+_HEDGES = {"or", "and", "not", "no", "never", "nor", "t", "不", "或", "没"}
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text.casefold()) if word not in _ARTICLES]
+
+
+def says_phrase(reply: str, phrase: str, question: str) -> bool:
+    """Whether a reply is the phrase, with at most the question's own words round it."""
+    said, wanted = _words(reply), _words(phrase)
+    asked = set(_words(question))
+    # A question that names the answer names its rivals too.
+    allowed = _FILLERS if asked.issuperset(wanted) else (_FILLERS | asked) - _HEDGES
+    for start in range(len(said) - len(wanted) + 1):
+        if said[start : start + len(wanted)] == wanted:
+            return allowed.issuperset(said[:start] + said[start + len(wanted) :])
+    return False
 
 
 def token_f1(reference: str, reply: str) -> float:

@@ -1,5 +1,6 @@
 """The benchmark `custom`: every method on a user's own narratives or dialogues."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,16 +10,20 @@ from pydantic import BeforeValidator, Field
 
 from tom_tasks.benchmarks.base import Benchmark, Data, Files
 from tom_tasks.benchmarks.custom import tables
-from tom_tasks.benchmarks.custom.questions import FIELDS, OPTION_COLUMN, BadRow, make_item, text_of
+from tom_tasks.benchmarks.custom.cells import BadRow, text_of
+from tom_tasks.benchmarks.custom.grids import Record
+from tom_tasks.benchmarks.custom.questions import FIELDS, OPTION_COLUMN, make_item, option_columns
 from tom_tasks.benchmarks.slices import whole_sets, with_set_sizes
 from tom_tasks.core.errors import TomTasksError, unknown
 from tom_tasks.core.options import Several
-from tom_tasks.core.problem import Item, Kind
+from tom_tasks.core.problem import Item, Kind, Reading
+from tom_tasks.scorers.free_text import says_phrase, token_f1
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies, all_right, count, mean, slices, weighted_f1, where
 from tom_tasks.text.labels import slug
 
 _FEW_VALUES = 12
+_MOST_FAULTS = 50
 _SYNONYMS = {"options": "choices"}
 
 
@@ -33,9 +38,10 @@ def _mapping(value: object) -> object:
 
 
 class Custom(Benchmark):
-    """Your own stories, from JSON Lines, JSON, CSV, TSV, xlsx or a Hugging Face data set."""
+    """Your own stories, from a JSON, CSV, TSV, Parquet or xlsx file or a Hugging Face data set."""
 
     name = "custom"
+    version = 2
     headline = ("accuracy", "yes_no_f1", "set_all")
     sample = "custom.csv"
     mini_size = 200
@@ -51,6 +57,9 @@ class Custom(Benchmark):
     )
     sheet: str | None = Field(
         None, description="The sheet of an xlsx file", coerce_numbers_to_str=True
+    )
+    encoding: str | None = Field(
+        None, description="Of a text file, such as cp1250", coerce_numbers_to_str=True
     )
     hf_config: str | None = Field(None, description="The configuration of a data set")
     hf_split: str | None = Field(None, description="The split of a data set")
@@ -68,12 +77,15 @@ class Custom(Benchmark):
         ):
             return super().load_all()
         name = self.data.removeprefix("hf:").removeprefix("//").removeprefix("datasets/")
-        items = self._items(tables.read_dataset(name, self.hf_config, self.hf_split))
+        items = self._items(self._reader().data_set(name, self.hf_config, self.hf_split))
         return Data.of_items(items, "file")
 
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()
-        return self._items(tables.read_file(path, content, self._is_header, self.sheet))
+        return self._items(self._reader().file(path, content))
+
+    def _reader(self) -> tables.Reader:
+        return tables.Reader(self._is_header, self.sheet, self.encoding)
 
     def _field(self, column: str) -> str:
         """The field that a column holds.
@@ -88,42 +100,52 @@ class Custom(Benchmark):
     def _is_header(self, cells: Sequence[str]) -> bool:
         return {"story", "question", "answer"} <= {self._field(cell) for cell in cells}
 
-    def _items(self, records: Iterable[tables.Record]) -> list[Item]:
+    def _items(self, records: Iterable[Record]) -> list[Item]:
         items: list[Item] = []
         extras: list[dict[str, str]] = []
         places: dict[str, str] = {}
         fields: dict[str, str] = {}
-        for place, cells in records:
-            if len(items) >= tables.MAX_ROWS:
+        faults: list[str] = []
+        for number, (place, cells) in enumerate(records, 1):
+            if number > tables.MAX_ROWS:
                 raise tables.too_many_rows(str(self.data))
-            row: dict[str, Any] = {}
             try:
-                for column, value in cells:
-                    field = fields.get(column) or fields.setdefault(column, self._field(column))
-                    if field in row:
-                        raise BadRow(f"two columns stand for {field!r}. Rename one")
-                    row[field] = value
-                item = make_item(row, str(len(items) + 1), self.form)
-                if item.id in places:
-                    raise BadRow(
-                        f"the id {item.id!r} is also that of {places[item.id]}. Make it unique"
-                    )
-                others = {
-                    k: v
-                    for k, v in row.items()
-                    if k not in FIELDS and not OPTION_COLUMN.fullmatch(k)
-                }
-                extras.append(
-                    {k: text_of(v, k) for k, v in others.items() if not isinstance(v, dict | list)}
-                )
+                row = self._row(cells, fields)
+                item = make_item(row, str(number), self.form)
+                if (first := places.setdefault(item.id, place)) != place:
+                    raise BadRow(f"the id {item.id!r} is also that of {first}. Make it unique")
+                extras.append(_other_columns(row))
+                items.append(item)
             except BadRow as fault:
-                raise TomTasksError(f"{place}: {fault}.") from None
-            places[item.id] = place
-            items.append(item)
+                if len(faults) == _MOST_FAULTS:
+                    faults.append(f"There are more from {place} on.")
+                    break
+                faults.append(f"{place}: {fault}.")
+        if faults:
+            raise TomTasksError("\n".join(faults))
         for field, column in self.columns.items():
             if items and slug(field) not in fields.values():
                 raise unknown("column", column, fields)
+        if free := [item for item in items if item.problem.form == "free"]:
+            logging.getLogger(__name__).warning(
+                "%d questions have no choices and are asked as open ones, starting at %s. If their "
+                "options are in another column, add columns=choices:YOURS.",
+                len(free),
+                places[free[0].id],
+            )
         return with_set_sizes(self._sliced(items, extras))
+
+    def _row(self, cells: list[tuple[str, Any]] | BadRow, fields: dict[str, str]) -> dict[str, Any]:
+        """The cells by field. `fields` remembers each column's."""
+        if isinstance(cells, BadRow):
+            raise cells
+        row: dict[str, Any] = {}
+        for column, value in cells:
+            field = fields.get(column) or fields.setdefault(column, self._field(column))
+            if field in row:
+                raise BadRow(f"two columns stand for {field!r}. Rename one")
+            row[field] = value
+        return row
 
     def _sliced(self, items: list[Item], extras: list[dict[str, str]]) -> list[Item]:
         known = sorted({column for extra in extras for column in extra})
@@ -147,6 +169,13 @@ class Custom(Benchmark):
     def stratum(self, item: Item) -> tuple[object, str]:
         return None, item.labels.get("set", item.id)
 
+    def judge(self, item: Item, reading: Reading) -> tuple[bool, float | None]:
+        if item.problem.form != "free":
+            return super().judge(item, reading)
+        said, wordings = str(reading or ""), str(item.answer).split(" | ")
+        right = any(says_phrase(said, text, item.problem.question) for text in wordings)
+        return right, max(token_f1(text.lower(), said.lower()) for text in wordings)
+
     def metrics(self, rows: Sequence[Row]) -> Tallies:
         metrics = {"accuracy": mean(rows), "yes_no_f1": weighted_f1(where(rows, form="yes_no"))}
         metrics |= slices(rows, "form", "form_")
@@ -158,6 +187,12 @@ class Custom(Benchmark):
         ):
             metrics |= slices(rows, label, f"{label}_")
         return metrics
+
+
+def _other_columns(row: dict[str, Any]) -> dict[str, str]:
+    taken = {*FIELDS, *option_columns(row).values()}
+    plain = {k: v for k, v in row.items() if k not in taken and not isinstance(v, dict | list)}
+    return {column: text_of(value, column) for column, value in plain.items()}
 
 
 def _slice_name(value: str) -> str:

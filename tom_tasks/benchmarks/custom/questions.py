@@ -1,19 +1,18 @@
 """Turns one of a user's rows into an item, or says what is wrong with it."""
 
-import json
-import math
 import re
-import unicodedata
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
-from tom_tasks.core.problem import LETTERS, Form, Item, Kind, Problem
+from tom_tasks.benchmarks.custom.cells import BadRow, several, text_of
+from tom_tasks.core.problem import LETTERS, Form, Item, Kind, Problem, Style
+from tom_tasks.text.characters import HAN
 from tom_tasks.text.events import looks_like_dialogue, match_key, speakers
 from tom_tasks.text.labels import without_letters
 
-MAX_TEXT = 200_000
 FIELDS = ("story", "question", "answer", "id", "choices", "characters", "set_id")
-OPTION_COLUMN = re.compile(r"(?:option|choice)(?:s?_|(?!s))([a-z]|\d{1,2})|([a-h])")
+OPTION_COLUMN = re.compile(r"(?:option|choice)(?:s?_|(?!s))([a-z]|\d{1,2})|([a-z])")
 _POLAR = {
     "yes": "yes",
     "true": "yes",
@@ -24,62 +23,39 @@ _POLAR = {
     "n": "no",
     "否": "no",
 }
-_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
-_SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
-_HAN = re.compile(r"[\u4e00-\u9fff]")
-_POSITIONAL = re.compile(
-    r"(?i:\b(?:all|none|both|neither) of the (?:above|below))|^(?i:both )?[A-H] (?:and|or"
-    r"|&) [A-H]\W*$|以上"
+_LETTER = r"\(?\b[A-Z]\b\)?"
+_ABOUT_OTHERS = re.compile(
+    r"(?i:\b(?:the|listed|mentioned) (?:above|below|foregoing|preceding|previous)\W*$"
+    r"|\b(?:all|none|both|neither|either|any|one|two|some) (?:of )?(?:the )?(?:above|below)\b"
+    r"|\b(?:option|choice|answer)s? \(?(?:[a-z]|\d)\b|\b(?:first|last)(?: two)? options?\b)"
+    rf"|以上|上述|^(?i:(?:only|both|either|neither|just) )?{_LETTER}"
+    rf"(?:(?:,? (?:and|or|nor|but not)|\s?[,&+/]) ?{_LETTER})+(?i: only| both| are \w+)?\W*$"
+    rf"|^(?i:only|just) {_LETTER}\W*$|^{_LETTER} only\W*$|[A-Z]\s?[和与或、]\s?[A-Z](?![a-z])"
 )
-
-
-class BadRow(ValueError):
-    """What is wrong with a row. The caller adds where it stands."""
-
-
-def text_of(value: Any, field: str) -> str:
-    """A cell as text, the same however a spreadsheet or an editor has dressed it."""
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, dict | list):
-        raise BadRow(f"{field} must be text, not a {type(value).__name__}")
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    if len(text) > MAX_TEXT:
-        raise BadRow(f"{field} is over the limit of {MAX_TEXT:,} characters")
-    if re.search("[\ud800-\udfff]", text):
-        raise BadRow(f"{field} holds half of a Unicode character. Save the file as UTF-8")
-    text = unicodedata.normalize("NFC", text.replace("_x000D_", "")).translate(_SPACES)
-    text = text if _HAN.search(text) else text.translate(_STRAIGHT)
-    return "\n".join(line.strip() for line in text.strip().splitlines())
-
-
-def _several(value: Any, field: str, separators: str) -> list[str]:
-    """A list, or a cell that holds one."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if not isinstance(value, list):
-        text = text_of(value, field)
-        try:
-            value = json.loads(text) if text.startswith("[") else None
-        except (ValueError, RecursionError):
-            value = None
-        value = value if isinstance(value, list) else re.split(separators, text)
-    parts = [text_of(part, field) for part in value]
-    while parts and not parts[-1]:
-        parts.pop()
-    return parts
+"""An option that points at others by their letter or place, so that a shuffle would change it."""
+_MOST_WORDS_IN_AN_OPEN_ANSWER = 10
 
 
 def _names(value: Any, field: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, _several(value, field, r"[|,;、，\n]|\band\b"))))
+    return list(dict.fromkeys(filter(None, several(value, field, r"[|,;、，\n]|\band\b"))))
+
+
+def option_columns(row: Mapping[str, Any]) -> dict[str, str]:
+    """The columns that hold options, by letter or number. Bare letters must run on from A."""
+    bare = set(takewhile(row.__contains__, LETTERS.lower()))
+    found = (OPTION_COLUMN.fullmatch(key) for key in row)
+    columns = {m[1] or m[2]: m[0] for m in found if m and (m[1] or m[2] in bare)}
+    if bare and (after_a_gap := chr(ord("a") + len(bare) + 1)) in row:
+        raise BadRow(f"it has a column {after_a_gap.upper()}, but none for the letter before")
+    return columns
 
 
 def _choices(row: Mapping[str, Any]) -> list[str]:
-    columns = {m[1] or m[2]: row[key] for key in row if (m := OPTION_COLUMN.fullmatch(key))}
-    spread = _several(
+    columns = {key: row[column] for key, column in option_columns(row).items()}
+    spread = several(
         [columns[key] for key in sorted(columns, key=lambda k: k.zfill(2))], "an option", ""
     )
-    joined = _several(row.get("choices"), "choices", r"\|")
+    joined = several(row.get("choices"), "choices", r"\|")
     if joined and spread:
         raise BadRow("it has both `choices` and option columns. Keep one")
     choices = joined or spread
@@ -130,11 +106,25 @@ def _listed(value: Any, characters: list[str]) -> tuple[str, ...]:
     return tuple(spelling[name.casefold()] for name in names)
 
 
+def _open_answer(value: Any) -> str:
+    """A short gold text, with | between the wordings that count as right."""
+    wordings = several(value, "answer", r"\|")
+    for text in wordings or [""]:
+        is_short = 0 < len(text.split()) <= _MOST_WORDS_IN_AN_OPEN_ANSWER and match_key(text)
+        if not is_short or re.fullmatch(r"\(?[A-Za-z][.)]?", text):
+            raise BadRow(
+                f"the answer {text[:60]!r} is not yes, no or a phrase of up to "
+                f"{_MOST_WORDS_IN_AN_OPEN_ANSWER} words, so the row needs `choices`, or "
+                "`characters` for a list of names"
+            )
+    return " | ".join(wordings)
+
+
 def make_item(row: Mapping[str, Any], default_id: str, kind: Kind | None) -> Item:
     """The item that a row describes. Its form follows from the fields that it has."""
     lines = row.get("story")
     story = (
-        "\n".join(_several(lines, "story", ""))
+        "\n".join(several(lines, "story", ""))
         if isinstance(lines, list)
         else text_of(lines, "story")
     )
@@ -159,20 +149,18 @@ def make_item(row: Mapping[str, Any], default_id: str, kind: Kind | None) -> Ite
     elif characters:
         form, answer = "list", _listed(given, characters)
     else:
-        raise BadRow(
-            f"the answer {said[:60]!r} is not yes or no, so the row needs `choices`, or "
-            "`characters` for a list of names"
-        )
+        form, answer = "free", _open_answer(given)
     if kind is None:
         cast = {name.casefold() for name in characters}
         spoken = looks_like_dialogue(story) and (
             not cast or any(n.casefold() in cast for n in speakers(story))
         )
         kind = "dialogue" if spoken else "narrative"
+    style: Style = "text" if max(map(len, choices), default=0) < 40 else "letter"
     problem = Problem(
         story, question, form, tuple(choices), kind, characters=tuple(characters),
-        language="zh" if _HAN.search(question) else "en",
-        style="text" if max(map(len, choices), default=0) < 40 else "letter",
+        language="zh" if HAN.search(question) else "en",
+        style="phrase" if form == "free" else style,
     )  # fmt: skip
     labels = {"form": form} | ({"gold": str(answer)} if form == "yes_no" else {})
     if set_id := text_of(row.get("set_id"), "set_id"):
@@ -183,5 +171,5 @@ def make_item(row: Mapping[str, Any], default_id: str, kind: Kind | None) -> Ite
         answer,
         labels,
         wrong=tuple(name for name in characters if name not in answer) if form == "list" else (),
-        shuffle=not any(_POSITIONAL.search(choice) for choice in choices),
+        shuffle=not any(_ABOUT_OTHERS.search(choice) for choice in choices),
     )

@@ -3,58 +3,76 @@
 import csv
 import io
 import json
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.benchmarks.custom.cells import BadRow
+from tom_tasks.benchmarks.custom.grids import Grid, IsHeader, Record, header_row, no_header, records
+from tom_tasks.benchmarks.custom.spreadsheets import read_spreadsheet
 from tom_tasks.core.errors import TomTasksError, unknown
-from tom_tasks.core.files import MAX_BYTES, decode, json_lines, parse_json
+from tom_tasks.core.files import MAX_BYTES, decode, parse_json, read_bytes
 
 MAX_ROWS = 200_000
 MAX_DEPTH = 32
-_MAX_CELLS = 20_000_000
-_HEADER_WITHIN = 50
-
-Record = tuple[str, list[tuple[str, Any]]]
-"""Where a row stands, for errors, and its cells by column name."""
-IsHeader = Callable[[Sequence[str]], bool]
-_Grid = Iterable[tuple[int, Sequence[Any]]]
+_DELIMITED = (".csv", ".tsv", ".txt", ".tab")
+_JSON = (".json", ".jsonl", ".ndjson")
 
 
-def read_file(
-    path: str, content: bytes, is_header: IsHeader, sheet: str | None
-) -> Iterator[Record]:
-    """The rows of a JSON Lines, JSON, CSV, TSV or xlsx file."""
-    name, suffix = Path(path).name, Path(path).suffix.lower()
-    if suffix in (".xlsx", ".xlsm"):
-        return _spreadsheet(name, content, is_header, sheet)
-    if suffix in (".csv", ".tsv", ".txt", ".tab"):
-        return _delimited(name, decode(content), is_header)
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        return _json(name, decode(content))
-    raise TomTasksError(
-        f"Cannot tell the format of {name}. Save it as .jsonl, .json, .csv, .tsv or .xlsx."
-    )
+@dataclass(frozen=True)
+class Reader:
+    """Reads files under one set of options."""
+
+    is_header: IsHeader
+    sheet: str | None
+    encoding: str | None
+
+    def file(self, path: str, content: bytes) -> Iterator[Record]:
+        """The rows of a JSON Lines, JSON, CSV, TSV, Parquet or xlsx file."""
+        name, suffix = Path(path).name, Path(path).suffix.lower()
+        if suffix in (".xlsx", ".xlsm"):
+            return read_spreadsheet(name, content, self.is_header, self.sheet)
+        if suffix in (".parquet", ".pq"):
+            return _parquet(name, content)
+        if suffix not in _DELIMITED + _JSON:
+            raise TomTasksError(
+                f"Cannot tell the format of {name}. Save it as .jsonl, .json, .csv, .tsv, .parquet "
+                "or .xlsx."
+            )
+        text = decode(content, name, encoding=self.encoding)
+        return _json(name, text) if suffix in _JSON else _delimited(name, text, self.is_header)
+
+    def data_set(self, name: str, config: str | None, split: str | None) -> Iterator[Record]:
+        """The rows of a Hugging Face data set, on the Hub or in a folder."""
+        import datasets
+
+        try:
+            if any(Path(name, file).is_file() for file in ("state.json", "dataset_dict.json")):
+                found = datasets.load_from_disk(name)
+            else:
+                splits = datasets.load_dataset_builder(name, config).config.data_files
+                files = [str(file) for file in _split(splits, split)] if splits else []
+                # Its own readers take "None" for a gap and "007" for a number.
+                if files and all(file.lower().endswith(_DELIMITED + _JSON) for file in files):
+                    local = datasets.DownloadManager().download(files)
+                    for file, path in zip(files, local, strict=True):
+                        yield from self.file(file, read_bytes(Path(path)))
+                    return
+                found = datasets.load_dataset(name, config)
+        except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
+            raise TomTasksError(f"Cannot load the data set {name!r}: {error}") from None
+        rows = _split(found, split) if isinstance(found, dict) else found
+        if len(rows) > MAX_ROWS:
+            raise too_many_rows(name)
+        yield from (_record(f"{name}, row {number}", row) for number, row in enumerate(rows, 1))
 
 
-def read_dataset(name: str, config: str | None, split: str | None) -> list[Record]:
-    """The rows of a Hugging Face data set, on the Hub or in a folder."""
-    import datasets
-
-    try:
-        saved = any(Path(name, file).is_file() for file in ("state.json", "dataset_dict.json"))
-        found = datasets.load_from_disk(name) if saved else datasets.load_dataset(name, config)
-    except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
-        raise TomTasksError(f"Cannot load the data set {name!r}: {error}") from None
-    if isinstance(found, dict):
-        split = split or (next(iter(found)) if len(found) == 1 else "test")
-        if split not in found:
-            raise unknown("hf_split", split, found)
-        found = found[split]
-    if len(found) > MAX_ROWS:
-        raise too_many_rows(name)
-    return [_record(f"{name}, row {number}", row) for number, row in enumerate(found, 1)]
+def _split(splits: dict[str, Any], split: str | None) -> Any:
+    split = split or (next(iter(splits)) if len(splits) == 1 else "test")
+    if split not in splits:
+        raise unknown("hf_split", split, map(str, splits))
+    return splits[split]
 
 
 def too_many_rows(name: str) -> TomTasksError:
@@ -64,7 +82,7 @@ def too_many_rows(name: str) -> TomTasksError:
 
 def _record(place: str, value: Any) -> Record:
     if not isinstance(value, dict):
-        raise TomTasksError(f"{place} must be an object with story, question and answer.")
+        return place, BadRow("it must be an object with story, question and answer")
     level: list[Any] = [value]
     for _ in range(MAX_DEPTH):
         inner = (
@@ -72,7 +90,7 @@ def _record(place: str, value: Any) -> Record:
         )
         if not (level := [member for members in inner for member in members]):
             return place, list(value.items())
-    raise TomTasksError(f"{place} is nested more than the limit of {MAX_DEPTH} levels deep.")
+    return place, BadRow(f"it is nested more than the limit of {MAX_DEPTH} levels deep")
 
 
 def _json(name: str, text: str) -> Iterator[Record]:
@@ -81,7 +99,7 @@ def _json(name: str, text: str) -> Iterator[Record]:
     except (ValueError, RecursionError):
         first = text.strip().partition("\n")[0].strip()
         if first[:1] + first[-1:] == "{}" or not name.lower().endswith(".json"):
-            yield from (_record(f"{name}, line {n}", value) for n, value in json_lines(text, name))
+            yield from _json_lines(name, text)
             return
     whole = parse_json(text, name)
     if isinstance(whole, dict):
@@ -93,111 +111,57 @@ def _json(name: str, text: str) -> Iterator[Record]:
     yield from (_record(f"{name}, row {number}", row) for number, row in enumerate(rows, 1))
 
 
-def _text(cell: Any) -> str:
-    return "" if cell is None else str(cell).strip()
+def _json_lines(name: str, text: str) -> Iterator[Record]:
+    for number, line in enumerate(text.split("\n"), 1):
+        place = f"{name}, line {number}"
+        try:
+            yield from [_record(place, parse_json(line, "it"))] if line.strip() else []
+        except TomTasksError as error:
+            yield place, BadRow(str(error).rstrip("."))
 
 
-def _header_row(grid: _Grid, is_header: IsHeader) -> int | None:
-    for number, cells in grid:
-        if is_header([_text(cell) for cell in cells]):
-            return number
-        if number >= _HEADER_WITHIN:
-            break
-    return None
+def _parquet(name: str, content: bytes) -> Iterator[Record]:
+    from pyarrow import ArrowException, parquet
 
-
-def _no_header(name: str, first: str) -> TomTasksError:
-    return TomTasksError(
-        f"{name} has no header row with story, question and answer; it starts with "
-        f"{first[:120]!r}. "
-        "Rename the columns, or map them with columns=story:YOURS,question:YOURS,answer:YOURS."
-    )
-
-
-def _rows(name: str, grid: _Grid, header_row: int) -> Iterator[Record]:
-    header: list[str] = []
-    for number, cells in grid:
-        texts = [_text(cell) for cell in cells]
-        if number == header_row:
-            header = texts
-            while not header[-1]:
-                header.pop()
-        elif number > header_row and any(texts) and texts[: len(header)] != header:
-            if any(texts[len(header) :]):
-                raise TomTasksError(
-                    f"{name}, row {number} has more cells than the header has names. Name every "
-                    "column, and put quotes round text that holds the separator."
-                )
-            yield (
-                f"{name}, row {number}",
-                [(key, cell) for key, cell in zip(header, cells, strict=False) if key],
-            )
+    try:
+        file = parquet.ParquetFile(io.BytesIO(content))
+        facts = file.metadata
+        if facts.num_rows > MAX_ROWS:
+            raise too_many_rows(name)
+        if sum(facts.row_group(n).total_byte_size for n in range(facts.num_row_groups)) > MAX_BYTES:
+            raise TomTasksError(f"{name} unpacks to over {MAX_BYTES >> 20} MiB. Split it.")
+        rows = (row for batch in file.iter_batches(256) for row in batch.to_pylist())
+        yield from (_record(f"{name}, row {number}", row) for number, row in enumerate(rows, 1))
+    except (ArrowException, OSError) as error:
+        raise TomTasksError(f"{name} is not a readable Parquet file ({error}).") from None
 
 
 def _delimited(name: str, text: str, is_header: IsHeader) -> Iterator[Record]:
     csv.field_size_limit(MAX_BYTES)
 
-    def grid(delimiter: str, strict: bool) -> _Grid:
-        number = 0
-        reader = csv.reader(
-            io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=True
-        )
-        try:
-            for number, cells in enumerate(reader, 1):
-                yield number, cells
-        except csv.Error as error:
-            raise TomTasksError(
-                f"{name}, row {number + 1} has a stray or unclosed quote ({error})."
-            ) from None
+    def grid(delimiter: str, *, strict: bool) -> Grid:
+        lines, number = io.StringIO(text), 0
+        reader = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
+        while True:
+            number, start = number + 1, lines.tell()
+            try:
+                cells: list[Any] = next(reader)
+            except StopIteration:
+                return
+            except csv.Error:
+                lines.seek(start)
+                line = lines.readline().rstrip("\n")
+                # Tab-separated files are often written with no quoting at all.
+                cells = line.split("\t") if delimiter == "\t" else [_stray_quote()]
+            if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                cells = [_stray_quote()]
+            yield number, cells
 
     for delimiter in ",;\t|":
-        if (header_row := _header_row(grid(delimiter, False), is_header)) is not None:
-            # In tab-separated files a quote is usually just part of the text.
-            return _rows(name, grid(delimiter, delimiter != "\t"), header_row)
-    raise _no_header(name, text.strip().partition("\n")[0])
+        if (header_at := header_row(grid(delimiter, strict=False), is_header)) is not None:
+            return records(name, grid(delimiter, strict=True), header_at)
+    raise no_header(name, text.strip().partition("\n")[0])
 
 
-def _spreadsheet(
-    name: str, content: bytes, is_header: IsHeader, sheet: str | None
-) -> Iterator[Record]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise TomTasksError(f"{name} unpacks to over {MAX_BYTES >> 20} MiB. Split it.")
-        book = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise TomTasksError(
-            f"{name} is not a readable xlsx file ({error}). Save it again."
-        ) from None
-    if sheet is not None and sheet not in book.sheetnames:
-        raise unknown("sheet", sheet, book.sheetnames)
-    grids = {
-        page.title: _grid(name, page) for page in book.worksheets if sheet in (None, page.title)
-    }
-    headers = {title: row for title, grid in grids.items() if (row := _header_row(grid, is_header))}
-    if not headers:
-        first = next((cells for grid in grids.values() for _, cells in grid if any(cells)), ())
-        raise _no_header(name, ", ".join(_text(cell) for cell in first))
-    if len(headers) > 1:
-        raise TomTasksError(
-            f"{name} has questions on the sheets {', '.join(headers)}. Pick one with sheet=NAME."
-        )
-    [(title, header_row)] = headers.items()
-    return _rows(name, grids[title], header_row)
-
-
-def _grid(name: str, page: Any) -> list[tuple[int, Sequence[Any]]]:
-    if page.max_row * page.max_column > _MAX_CELLS:
-        raise TomTasksError(
-            f"{name}, sheet {page.title} spans over {_MAX_CELLS:,} cells. Delete its unused rows "
-            "and columns."
-        )
-    rows = [list(cells) for cells in page.iter_rows(values_only=True)]
-    # A story merged down over its questions belongs to each of them.
-    for merged in page.merged_cells.ranges:
-        column = merged.min_col - 1
-        for row in rows[merged.min_row : merged.max_row]:
-            row[column] = rows[merged.min_row - 1][column]
-    return list(enumerate(rows, 1))
+def _stray_quote() -> BadRow:
+    return BadRow("it has a stray or unclosed quote. Put the cell in quotes, and double its own")

@@ -99,7 +99,7 @@ class FANToM(Benchmark):
 
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()
-        sets = parse_json(decode(unpacked(content, path)), path)
+        sets = parse_json(decode(unpacked(content, path), path), path)
         gold = gold_perceivers() if self.perceivers else None
         items: list[Item] = []
         for number, value in enumerate(sets if isinstance(sets, list) else [sets], 1):

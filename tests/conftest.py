@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from tenacity import wait_none
 
 from tom_tasks.testing.server import Server
 
@@ -15,8 +16,14 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TOM_TASKS_CACHE", str(tmp_path / "downloads"))
     monkeypatch.setenv("INSPECT_CACHE_DIR", str(tmp_path / "replies"))
-    for name in ("LOCAL_API_KEY", "OPENAI_API_KEY"):
-        monkeypatch.setenv(name, "sk-test-secret")
+    for name in ("LOCAL", "OPENAI", "ANTHROPIC", "GOOGLE"):
+        monkeypatch.setenv(f"{name}_API_KEY", "sk-test-secret")
+
+
+@pytest.fixture
+def no_back_off(monkeypatch):
+    monkeypatch.setattr("tom_tasks.harnesses.lm_eval.streaming._BACK_OFF", wait_none())
+    monkeypatch.setattr("inspect_ai.model.ModelAPI.retry_wait", lambda self: wait_none())
 
 
 @pytest.fixture(scope="session")

@@ -7,21 +7,14 @@ from collections import Counter
 
 import pytest
 from drive import MODEL, cli, inspect_log, lm_eval_results, lm_metrics, metrics_of, scores_in
-from tenacity import wait_none
 
 from tom_tasks import TomTasksError
-from tom_tasks.harnesses.lm_eval import streaming
 from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.server import Mishap, Server
 
 BOTH = pytest.mark.parametrize("harness", ["inspect", "lm-eval"])
 TRANSIENT = [Mishap(429, "slow down"), Mishap(500, "oops"), Mishap(drop=True), Mishap(delay=30)]
-
-
-@pytest.fixture(autouse=True)
-def no_back_off(monkeypatch):
-    monkeypatch.setattr(streaming, "_BACK_OFF", wait_none())
-    monkeypatch.setattr("inspect_ai.model.ModelAPI.retry_wait", lambda self: wait_none())
+pytestmark = pytest.mark.usefixtures("no_back_off")
 
 
 def error_of(harness, server, method="vanilla", system=None):

@@ -1,5 +1,6 @@
 """A contract test for each private name of a harness, so that an upgrade fails here first."""
 
+import asyncio
 import re
 from types import ModuleType, SimpleNamespace
 
@@ -75,6 +76,30 @@ def test_hf_samples_only_for_the_calls_that_ask_for_it():
     of_inspect.stop_sampling(model)
     twins = [of_inspect.for_temperature(model, each) for each in (None, 0, 0.7)]
     assert [each.api.do_sample for each in (model, *twins)] == [False, False, False, True]
+
+
+def test_the_private_names_of_vllm_and_of_a_running_call():
+    vllm = source_of("inspect_ai", "model", "_providers", "vllm.py")
+    assert all(name in vllm for name in ("self._init_base_url =", "def _ensure_server_started"))
+    assert "calls.append(model_call)" in source_of("inspect_ai", "log", "_samples.py")
+
+
+def test_a_vllm_server_that_inspect_starts_has_no_port_in_cache_keys(monkeypatch):
+    monkeypatch.delenv("VLLM_BASE_URL", raising=False)
+    api = SimpleNamespace(_init_base_url=None, base_url="http://localhost:41234/v1")
+    api._ensure_server_started = lambda: asyncio.sleep(0)
+    asyncio.run(of_inspect.settle_address(SimpleNamespace(api=api)))
+    assert api.base_url is None
+
+
+def test_the_thinking_switch_reaches_each_local_backends_template():
+    assert "**self.chat_template_args" in source_of("lm_eval", "models", "huggingface.py")
+    passed = "enable_thinking=self.enable_thinking"
+    assert passed in source_of("lm_eval", "models", "vllm_causallms.py")
+    assert passed in source_of("inspect_ai", "model", "_providers", "hf.py")
+    lm = SimpleNamespace(chat_template_args={})
+    assert of_lm_eval.switch_thinking(lm, False)
+    assert lm.chat_template_args == {"enable_thinking": False}
 
 
 def test_the_model_is_found_in_lm_evals_frame(server, monkeypatch):

@@ -93,6 +93,17 @@ def test_both_harnesses_give_equal_entries_without_text_or_keys(made):
         (lambda e: e.update(format=1), "not an entry"),
         (lambda e: e.update(format=99), "unknown format"),
         (lambda e: e.update(story="Once"), "not an entry"),
+        (lambda e: e.update(note="\ud83d"), "not an entry"),
+        (lambda e: e["cost"].update(input_tokens=10**400), "not an entry"),
+        (lambda e: e["model"]["settings"].update(api_key="x"), "private detail"),
+        (lambda e: e["model"].update(name="http://me:pw@host/v1"), "private detail"),
+        (lambda e: e.update(served_as=["/home/me/ckpt/final"]), "private detail"),
+        (lambda e: e.update(note="Served at 10.0.0.7."), "private detail"),
+        (lambda e: e.update(note="At https://llm.example.org/v1"), "private detail"),
+        (lambda e: e.update(note="With sk-abcdefghijk"), "private detail"),
+        (lambda e: e["method"]["options"].update(auth_token="x"), "private detail"),
+        (lambda e: e["method"].update(name="mine"), "no code"),
+        (lambda e: e["method"].update(name="mine", oracle=True), "not a method"),
     ],
 )
 def test_tampering_is_rejected_by_name(made, tamper, message):
@@ -197,6 +208,21 @@ def test_outdated_entries_stay_but_are_not_ranked(made, monkeypatch):
     for reason in (f"simtom version {simtom.version - 1}", "reader version 1"):
         assert f"| {reason} |" in unranked
         assert f"verified; outdated ({reason})" in said
+
+
+def test_a_method_that_is_not_built_in_is_marked_with_its_code(made):
+    entry = entry_of(made) | {
+        "code": "https://example.org/me/mine",
+        "note": "See https://example.org/a.",
+    }
+    entry["method"] |= {"name": "mine", "source": "0123456789abcdef"}
+    entry["model"]["name"] = "org/Hammock-7B"
+    saved(entry, "board/a.json")
+    cli("leaderboard", "build", "--dir", "board")
+    [table] = tables_of("board")
+    assert all(
+        text in table for text in ("not built in", "example.org/me/mine", "0123456789abcdef")
+    )
 
 
 def test_an_outdated_entry_is_still_checked(made):

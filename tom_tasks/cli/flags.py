@@ -19,10 +19,16 @@ Seed = Annotated[int, typer.Option(help="The seed that orders the options.")]
 def pairs(flags: list[str] | None, *, typed: bool = False) -> dict[str, Any]:
     """NAME=VALUE flags. Options know their own types; for anything else, `typed` reads YAML."""
     values: dict[str, Any] = {}
+    typed_before: dict[str, str] = {}
     for flag in flags or []:
         name, equals, value = flag.partition("=")
         if not equals:
             raise TomTasksError(f"Write the option {flag!r} as NAME=VALUE.")
+        if typed_before.setdefault(name, value) != value:
+            raise TomTasksError(
+                f"The option {name} is given as both {typed_before[name]!r} and {value!r}. Keep "
+                f"one. To compare a method's options: --methods METHOD,METHOD:{name}={value}"
+            )
         try:
             values[name] = yaml.safe_load(value) if typed else value
         except yaml.YAMLError:

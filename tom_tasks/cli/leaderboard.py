@@ -10,7 +10,7 @@ import typer
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.harnesses.logs import load_results
 from tom_tasks.leaderboard import verify as checks
-from tom_tasks.leaderboard.entry import Entry, draft_entry
+from tom_tasks.leaderboard.entry import Entry
 from tom_tasks.results.run import Run, merge
 from tom_tasks.text.reading import READER_VERSION
 
@@ -49,6 +49,9 @@ def add(
         str | None, typer.Option(help="The model's commit or snapshot, if the log lacks it.")
     ] = None,
     note: Annotated[str, typer.Option(help="Anything that readers should know.")] = "",
+    code: Annotated[
+        str | None, typer.Option(metavar="URL", help="The code of a method that is not built in.")
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Overwrite a different entry for the same cell.")
     ] = False,
@@ -56,8 +59,7 @@ def add(
     """Turn finished runs into entries, reading their replies with the current reader."""
 
     def store(run: Run) -> str:
-        checks.check_eligible(draft_entry(run))
-        entry = checks.make_entry(run, note, revision)
+        entry = checks.make_entry(run, note, revision, code=code if run.method.source else None)
         checks.verify(entry, [run])
         path = folder / "entries" / entry.file_name
         if path.exists() and path.read_text(encoding="utf-8") != entry.to_text() and not replace:

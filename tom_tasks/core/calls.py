@@ -13,6 +13,7 @@ Fault = Literal["truncated", "empty", "content_filter", "context_overflow", "err
 
 
 _SEEDS = 2**31
+_GEMINIS_ENUM_VALUES = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,9 +82,23 @@ class Request:
         extras = (self.system, self.history, self.sample, self.temperature)
         return digest(story_id, self.prompt, *(extras if extras != ("", (), 0, None) else ()))
 
-    def response_format(self) -> dict[str, Any]:
+    def schema_for(self, model: str) -> dict[str, Any]:
+        """The schema, without its `enum` lists if Gemini would refuse so many values."""
+        lists: list[dict[str, Any]] = []
+
+        def note(part: dict[str, Any]) -> dict[str, Any]:
+            lists.extend([part] if isinstance(part.get("enum"), list) else [])
+            return part
+
+        schema: dict[str, Any] = json.loads(self.schema or "{}", object_hook=note)
+        if "gemini" in model.lower() and sum(len(p["enum"]) for p in lists) > _GEMINIS_ENUM_VALUES:
+            for part in lists:
+                del part["enum"]
+        return schema
+
+    def response_format(self, model: str = "") -> dict[str, Any]:
         """The schema as OpenAI-style servers take it."""
-        schema = {"name": self.stage, "schema": json.loads(self.schema or "{}"), "strict": True}
+        schema = {"name": self.stage, "schema": self.schema_for(model), "strict": True}
         return {"type": "json_schema", "json_schema": schema}
 
 
@@ -97,6 +112,8 @@ class Reply:
     output_tokens: int | None = None
     model: str = ""
     """The name that the server gave for itself."""
+    thought: bool = False
+    """Whether the server reported thinking that is not in `text`."""
 
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tom_tasks.core.calls import Reply, Request
 from tom_tasks.core.method import Method, Notes
-from tom_tasks.core.problem import Item
+from tom_tasks.core.problem import Item, Problem
 from tom_tasks.core.thinking import without_thinking
 
 
@@ -14,6 +14,13 @@ def cleaned(reply: Reply) -> Reply:
     if text and text == reply.text:
         return reply
     return replace(reply, text=text, fault=reply.fault or (None if text else "empty"))
+
+
+def given_problem(method: Method, item: Item, seed: int) -> Problem:
+    """What a method works on. Only an oracle is handed the gold answer, labels or id."""
+    if not method.is_oracle:
+        item = Item("", item.shown(seed), "", shuffle=False)
+    return method.problem_for(item, seed)
 
 
 class Episode:
@@ -27,7 +34,7 @@ class Episode:
         self.pending: list[Request] = []
         self.answer = Reply("", "missing")
         self._asked: set[Request] = set()
-        self._steps = method.solve(method.problem_for(item, seed), self.notes)
+        self._steps = method.solve(given_problem(method, item, seed), self.notes)
         self._resume(None)
 
     def advance(self, replies: list[Reply]) -> None:

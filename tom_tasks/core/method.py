@@ -51,7 +51,7 @@ class Method(Options):
         """Work on one problem and return the reply that is to be scored."""
 
     def problem_for(self, item: Item, seed: int) -> Problem:
-        """What `solve` is given. Only an oracle changes this."""
+        """What `solve` is given. Unless this is an oracle, `item` holds its problem alone."""
         return item.shown(seed)
 
     def dry_run_reply(self, request: Request) -> str:

@@ -48,9 +48,13 @@ class Scheduler:
         items: Sequence[Item],
         seeds: Sequence[int],
         done: Callable[[Episode], None],
+        *,
+        may_open: Callable[[int], bool] = lambda items: True,
     ) -> None:
+        """`may_open` is told how many items have begun, and may hold further stories back."""
         self.ready: deque[Call] = deque()
-        self._method, self._done = method, done
+        self._method, self._done, self._may_open = method, done, may_open
+        self._begun = 0
         stories = by_story(items)
         self._unopened: Iterator[tuple[int, list[Item]]] = (
             (seed, story) for seed in seeds for story in stories
@@ -58,8 +62,11 @@ class Scheduler:
 
     def fill(self, calls: int) -> None:
         """Open stories until this many calls are ready, or none is left."""
-        while len(self.ready) < calls and (opened := next(self._unopened, None)):
+        while len(self.ready) < calls and self._may_open(self._begun):
+            if not (opened := next(self._unopened, None)):
+                return
             seed, story = opened
+            self._begun += len(story)
             shared: dict[Request, Call] = {}
             for item in story:
                 self._step(_Slot(Episode(self._method, item, seed), shared))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tom_tasks import registry
 from tom_tasks.leaderboard.entry import Entry
-from tom_tasks.leaderboard.verify import is_superseded, outdated
+from tom_tasks.leaderboard.verify import is_plugin, is_superseded, outdated
 from tom_tasks.reports.layouts import figure, heading
 from tom_tasks.reports.pages import render
 from tom_tasks.reports.table import Cell, Figure, Table, to_markdown
@@ -57,18 +57,19 @@ def _table(title: str, entries: Sequence[Entry], newest: dict[str, int]) -> Tabl
             f"{name}={value}" for name, value in sorted(entry.model.settings.items())
         )
         provider, _, model = entry.model.name.rpartition("/")
+        weights = entry.model.weights and f"weights={entry.model.weights[:8]}"
         rank = 1 + sum(score(other) > score(entry) for other in entries)
         rows.append(
             [
                 rank if ranked else ", ".join(outdated(entry, newest[entry.method.name])),
                 model + (f" @{entry.model.revision[:8]}" if entry.model.revision else ""),
-                entry.method.label,
+                entry.method.label + (" [not built in]" if is_plugin(entry) else ""),
                 len(entry.seeds),
                 figure(metrics, names[0]),
                 *(Figure(metrics[name]) if name in metrics else None for name in shares),
                 round((entry.cost.input_tokens + entry.cost.output_tokens) / asked) or None,
                 *(figure(metrics, name) for name in names[1:]),
-                ", ".join(filter(None, (entry.harness, provider, settings))),
+                ", ".join(filter(None, (entry.harness, provider, settings, weights))),
             ]
         )
     header = [
@@ -85,6 +86,9 @@ def _table(title: str, entries: Sequence[Entry], newest: dict[str, int]) -> Tabl
         "run with",
     ]
     notes = dict.fromkeys(entry.note for entry in entries if entry.note)
+    notes |= dict.fromkeys(
+        f"Code of {e.method.name} (source {e.method.source}): {e.code}" for e in entries if e.code
+    )
     explained = (
         "Percent: mean ± standard deviation over seeds. The standard error is that of "
         f"{heading(names[0])}, clustered by story."

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, StrictInt, ValidationError, model_validator
 
@@ -10,14 +10,17 @@ from tom_tasks.core.calls import Fault
 from tom_tasks.core.errors import TomTasksError, explain
 from tom_tasks.core.files import parse_json, read_text
 from tom_tasks.core.problem import Item, Reading, digest
-from tom_tasks.results.record import BenchmarkRecord, MethodRecord, ModelRecord, Record, public_name
+from tom_tasks.core.responses import whole_characters
+from tom_tasks.results.identity import public_name
+from tom_tasks.results.record import BenchmarkRecord, Later, MethodRecord, ModelRecord, Record
 from tom_tasks.results.run import Harness, Run
 from tom_tasks.results.summary import spent
 from tom_tasks.scorers.rows import Row
 from tom_tasks.text.labels import slug
 
 ENTRY_FORMAT = 2
-"""Format 1 lacks only `reader`, which was 1."""
+"""Format 1 lacks `reader`, which was 1, and the fields marked `Later`."""
+_Total = Annotated[int, Field(ge=0, lt=10**15)]
 
 
 class FreeVerdict(Record):
@@ -43,9 +46,9 @@ class EntryItem(Record):
 class Cost(Record):
     """Totals over all seeds, as the provider counted them."""
 
-    calls: int = Field(ge=0)
-    input_tokens: int = Field(ge=0)
-    output_tokens: int = Field(ge=0)
+    calls: _Total
+    input_tokens: _Total
+    output_tokens: _Total
 
 
 class Entry(Record):
@@ -63,13 +66,18 @@ class Entry(Record):
     cost: Cost
     sees_truncation: bool
     note: str = ""
+    code: Later[str] = None
+    """A link to the code of a method that is not built in."""
     metrics: dict[str, float]
     items: list[EntryItem]
 
     @model_validator(mode="after")
-    def _names_its_reader(self) -> Self:
+    def _is_well_formed(self) -> Self:
         if ("reader" in self.model_fields_set) != (self.format > 1):
             raise ValueError("`reader` belongs in every entry from format 2 on, and in no other")
+        text = json.dumps(self.model_dump(exclude={"metrics"}), ensure_ascii=False)
+        if whole_characters(text) != text:
+            raise ValueError("it holds half of a Unicode character. Save it as UTF-8")
         return self
 
     @property
@@ -166,7 +174,9 @@ def draft_entry(run: Run, note: str = "", revision: str | None = None) -> Entry:
         format=2,
         date=run.created[:10],
         harness=run.harness,
-        model=run.model.model_copy(update={"revision": revision or run.model.revision}),
+        model=run.model.model_copy(
+            update={"revision": revision or run.model.revision, "server": None}
+        ),
         served_as=sorted(
             {public_name(reply.model) for reply in run.replies.values() if reply.model}
         ),

@@ -9,7 +9,10 @@ from tom_tasks import registry
 from tom_tasks.benchmarks.base import Benchmark
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import Item
+from tom_tasks.core.responses import whole_characters
 from tom_tasks.leaderboard.entry import Entry, EntryItem, FreeVerdict, decode, draft_entry
+from tom_tasks.leaderboard.privacy import check_public
+from tom_tasks.results.identity import is_built_in
 from tom_tasks.results.run import Run, is_mock, merge
 from tom_tasks.results.summary import summarise
 from tom_tasks.scorers.rows import Row, Trace, cluster_of
@@ -18,9 +21,13 @@ from tom_tasks.text.reading import READER_VERSION
 _ANY_STAGE = "any"
 
 
-def make_entry(run: Run, note: str = "", revision: str | None = None) -> Entry:
-    """A finished run as an entry, with metrics computed just as `verify` computes them."""
-    draft = draft_entry(run, note, revision)
+def make_entry(run: Run, note: str = "", revision: str | None = None, **stated: object) -> Entry:
+    """A finished run as an entry, with metrics computed just as `verify` computes them.
+
+    `stated` has the fields that no log holds, such as `code`.
+    """
+    draft = draft_entry(run, whole_characters(note), revision).model_copy(update=stated)
+    check_eligible(draft)
     return draft.model_copy(update={"metrics": recompute(draft)})
 
 
@@ -58,8 +65,18 @@ def outdated(entry: Entry, newest_method: int | None = None) -> list[str]:
     return [f"{name} version {version}" for name, version, is_old in versions if is_old]
 
 
+def _built_in_methods() -> set[str]:
+    return {name for name, cls in registry.methods().items() if is_built_in(cls)}
+
+
+def is_plugin(entry: Entry) -> bool:
+    """Whether the entry's method is someone's own, whose code this project has not read."""
+    return bool(entry.method.source) or entry.method.name not in _built_in_methods()
+
+
 def check_eligible(entry: Entry) -> None:
     """Refuse what has no place on a leaderboard, whatever its figures."""
+    check_public(entry)
     if mock := next(filter(is_mock, (entry.model.name, *entry.served_as)), None):
         raise TomTasksError(f"mock model: {mock} is a stand-in, and its score is no model's.")
     benchmark, method = entry.benchmark, entry.method
@@ -68,7 +85,7 @@ def check_eligible(entry: Entry) -> None:
     if benchmark.origin != "pinned" or "data" in benchmark.options:
         raise TomTasksError("unpinned data: others cannot check a run on your own file.")
     known = registry.methods().get(method.name)
-    if known and known.is_oracle:
+    if method.oracle or (known and known.is_oracle):
         raise TomTasksError(
             f"not a method: {method.name} is an oracle baseline, given gold labels."
         )
@@ -76,6 +93,13 @@ def check_eligible(entry: Entry) -> None:
         raise TomTasksError(
             f"unknown method version: {method.name} has no version {method.version} in tom-tasks."
         )
+    if is_plugin(entry) and entry.format > 1 and not (entry.code and method.source):
+        raise TomTasksError(
+            f"no code: {method.name} is not built in, so its entry needs the fingerprint of its "
+            "source and a link to it. Pass --code URL to `add`."
+        )
+    if is_plugin(entry) and method.name in _built_in_methods():
+        raise TomTasksError(f"taken name: {method.name} is built in. Rename your method.")
     if not 1 <= entry.reader <= READER_VERSION:
         raise TomTasksError(
             f"unknown reader version: it has {entry.reader}, and this release has {READER_VERSION}."
@@ -169,6 +193,7 @@ def _check_against_log(entry: Entry, runs: Sequence[Run]) -> None:
         run
         for run in runs
         if (run.harness, run.model.name, run.model.settings, run.benchmark, run.method) == wanted
+        and (entry.format == 1 or run.model.weights == entry.model.weights)
     ]
     if alike:
         items = _pinned_items(entry, alike[0].scorer)
@@ -180,7 +205,7 @@ def _check_against_log(entry: Entry, runs: Sequence[Run]) -> None:
         raise TomTasksError(
             "other run: the logs hold none with this model, settings, benchmark, method and reader."
         )
-    original = draft_entry(run)
+    original = draft_entry(run).model_copy(update={"code": entry.code, "format": entry.format})
     check_eligible(original)
     logged = {item.id: item for item in original.items}
     for item in entry.items:

@@ -25,6 +25,7 @@ _FAULTS = {
     "content_filter_rate": "of replies were blocked by a content filter",
     "context_overflow_rate": "of prompts were over the context window",
     "stage_truncated_rate": "of items had a stage cut off",
+    "stage_empty_rate": "of items had an empty stage",
 }
 
 
@@ -87,7 +88,7 @@ def _headline(lines: Sequence[Line]) -> list[str]:
 
 
 def _method(line: Line) -> str:
-    return line.method + (" [partial]" if line.run.rows and not line.run.is_complete else "")
+    return line.method + (" [partial]" if line.run.is_partial else "")
 
 
 def _scores(benchmark: str, lines: Sequence[Line]) -> Table:
@@ -239,8 +240,11 @@ def _concerns(run: Run) -> Iterator[str]:
     metrics = run.metrics
     if not run.rows:
         yield "it was run without --log_samples, so it has no intervals, totals or items"
-    elif not run.is_complete:
-        yield f"it covers {len(run.rows)} of {run.benchmark.items * len(run.seeds)} items"
+    if run.is_partial:
+        whole = run.benchmark.items * max(len(run.seeds), 1)
+        yield f"it covers {len(run.rows) or run.logged_items} of {whole} items"
+    if unsent := run.model.settings.get("not_sent"):
+        yield f"its provider does not take {' or '.join(unsent)}, so used its own default"
     if run.reader != READER_VERSION:
         yield f"its replies were read by reader version {run.reader}, and this is {READER_VERSION}"
     if errors := metrics.get("error_rate"):

@@ -54,8 +54,7 @@ class Results:
         models = model_names(runs, [run.model.name for run in runs])
         benchmarks = benchmark_names(runs, [run.benchmark.name for run in runs])
         for run, *names in zip(runs, models, benchmarks, method_names(runs), strict=True):
-            partial = not run.is_complete if run.rows else None
-            facts = (*names, run.harness, run.benchmark.label, run.is_mock, partial)
+            facts = (*names, run.harness, run.benchmark.label, run.is_mock, run.is_partial)
             yield run, dict(zip(_RUN, facts, strict=True))
 
 

@@ -40,13 +40,18 @@ def benchmark_names(runs: Sequence[Run], names: list[str]) -> list[str]:
 def model_names(runs: Sequence[Run], names: list[str]) -> list[str]:
     """`names`, with whatever tells apart equal ones that were called differently."""
     details = [
-        {**run.model.settings, "revision": run.model.revision, "harness": run.harness}
+        {**run.hints, **run.model.settings, "revision": run.model.revision, "harness": run.harness}
         for run in runs
     ]
-    return _distinct(names, details)
+    fingerprints = [_short(weights=run.model.weights, server=run.model.server) for run in runs]
+    return _distinct(_distinct(names, details), fingerprints)
 
 
 def method_names(runs: Sequence[Run]) -> list[str]:
-    """Each run's method with its options, and its version where there are several."""
-    details: list[dict[str, object]] = [{"version": run.method.version} for run in runs]
+    """Each run's method with its options, and its version or code where there are several."""
+    details = [{"version": run.method.version, **_short(source=run.method.source)} for run in runs]
     return _distinct([run.method.label for run in runs], details)
+
+
+def _short(**fingerprints: str | None) -> dict[str, object]:
+    return {name: value[:8] for name, value in fingerprints.items() if value}

@@ -1,23 +1,26 @@
 """What a run records about itself, in the same form whichever harness made it."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import PurePath
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from tom_tasks.benchmarks.base import Benchmark, Data, Origin
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.method import Method
 from tom_tasks.core.problem import digest
+from tom_tasks.core.settings import CallOptions
+from tom_tasks.results.identity import source_fingerprint
 from tom_tasks.text.reading import READER_VERSION
 
+T = TypeVar("T")
 RUN_FORMAT = 2
 """The version of what is stored in harness logs: these records, items and rows.
 
-Format 1 lacks the reader's version, which was 1, and has lm-eval's rows beside each document.
+Format 1 lacks the reader's version, which was 1, and the fingerprints of weights, address and
+source. It has lm-eval's rows beside each document.
 """
 
 _SETTINGS = (
@@ -35,13 +38,22 @@ _SETTINGS = (
     "verbosity",
     "do_sample",
 )
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?.*")
+RECORDED_SETTINGS = frozenset(_SETTINGS).union(
+    CallOptions.model_fields, ("system_message", "perception_model", "chat_template", "not_sent")
+)
+"""Every name that a record's settings may have."""
+Later = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
+"""A field that format 1 lacks. Unset, it is not stored, so those records read back unchanged."""
 
 
 class Record(BaseModel):
     """A stored record, in which an unknown field is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def __str__(self) -> str:
+        """The stored fields. Entries' file names are hashes of this."""
+        return " ".join(f"{name}={value!r}" for name, value in self.model_dump().items())
 
 
 class BenchmarkRecord(Record):
@@ -84,6 +96,9 @@ class MethodRecord(Record):
     version: int
     options: dict[str, Any] = {}
     prompts: str | None = None
+    source: Later[str] = None
+    """The fingerprint of the code of a method that is not built in."""
+    oracle: Later[bool] = None
 
     @staticmethod
     def of(method: Method) -> "MethodRecord":
@@ -94,6 +109,8 @@ class MethodRecord(Record):
             version=method.version,
             options=options,
             prompts=method.templates.fingerprint,
+            source=source_fingerprint(type(method)),
+            oracle=method.is_oracle or None,
         )
 
     @property
@@ -109,6 +126,10 @@ class ModelRecord(Record):
     name: str
     revision: str | None = None
     settings: dict[str, Any] = {}
+    weights: Later[str] = None
+    """The fingerprint of a local path, its files, and model arguments that can change a reply."""
+    server: Later[str] = None
+    """The fingerprint of the address. Entries leave it out."""
 
 
 def _with_options(name: str, options: Mapping[str, Any]) -> str:
@@ -124,15 +145,21 @@ def decoding_settings(sent: Mapping[str, Any]) -> dict[str, Any]:
     return {name: sent[name] for name in _SETTINGS if sent.get(name) is not None}
 
 
+def other_settings(sent: Mapping[str, Any]) -> dict[str, Any]:
+    """The rest of the settings that a user sends, which go into the model's fingerprint."""
+    return {name: value for name, value in sent.items() if name not in _SETTINGS and value != []}
+
+
+def as_sent(settings: Mapping[str, Any], dropped: Sequence[str]) -> dict[str, Any]:
+    """The settings, with those that the provider did not send named as such."""
+    unsent = [name for name in dropped if name in settings]
+    kept = {name: value for name, value in settings.items() if name not in unsent}
+    return kept | ({"not_sent": unsent} if unsent else {})
+
+
 def system_setting(message: str | None) -> dict[str, str]:
     """A system message changes every prompt, so results carry its fingerprint."""
     return {"system_message": digest(message)} if message else {}
-
-
-def public_name(model: str) -> str:
-    """A model's name without credentials, or the folders above a local one."""
-    name = _CREDENTIALS.sub("", model)
-    return re.sub(r"(?:^|(?<=/))/(?:[^/]+/)+(?=[^/]+)", "", name) if "://" not in name else name
 
 
 def stamp(benchmark: BenchmarkRecord) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A finished run of one model, benchmark and method, as reports and the leaderboard read it."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,7 +19,7 @@ from tom_tasks.text.reading import READER_VERSION
 Harness = Literal["inspect", "lm-eval"]
 Key = tuple[str, int]
 """An item's id and a seed."""
-_MOCKS = ("mock", "ideal-reader", "dummy")
+_MOCK = re.compile(r"^none/|(?<![a-z])(?:(?:mock|dummy)(?:l?lm|model|ed)?|ideal-reader)(?![a-z])")
 
 
 class Turn(NamedTuple):
@@ -47,6 +48,10 @@ class Run:
     """The version of the reader behind the rows and metrics."""
     turn_readers: list[Callable[[], dict[Key, list[Turn]]]] = field(default_factory=list)
     """One for each log, oldest first. Turns are most of a log, so they are read on demand."""
+    hints: dict[str, str] = field(default_factory=dict)
+    """Model arguments that can tell this run from another. They never reach an entry."""
+    logged_items: int = 0
+    """How many items `logged_metrics` covers."""
 
     def turns(self) -> dict[Key, list[Turn]]:
         """The calls behind each row."""
@@ -73,6 +78,11 @@ class Run:
         return len(self.rows) == self.benchmark.items * len(self.seeds) > 0
 
     @property
+    def is_partial(self) -> bool:
+        """Whether the metrics leave some of the benchmark out."""
+        return not self.is_complete if self.rows else self.logged_items < self.benchmark.items
+
+    @property
     def is_mock(self) -> bool:
         """Whether the model, by its own name or its server's word, is a stand-in."""
         return any(map(is_mock, {self.model.name, *(r.model for r in self.replies.values())}))
@@ -90,8 +100,7 @@ class Run:
 
 def is_mock(model: str) -> bool:
     """Whether a model's name marks it as a stand-in."""
-    words = model.lower().replace("mockingbird", "")
-    return any(mark in words for mark in _MOCKS) or model.startswith("none/")
+    return bool(_MOCK.search(model.lower()))
 
 
 def _by_reader(run: Run) -> list[Run]:
@@ -116,6 +125,7 @@ def merge(runs: Iterable[Run]) -> list[Run]:
         key = repr((run.harness, run.model, run.benchmark, run.method, run.reader))
         cell = cells.setdefault(key, replace(run, rows={}, replies={}, items={}, turn_readers=[]))
         cell.created, cell.logged_metrics = run.created, run.logged_metrics
+        cell.logged_items = run.logged_items
         cell.items |= run.items
         cell.turn_readers += run.turn_readers
         for at, row in run.rows.items():

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from tom_tasks.core.errors import TomTasksError
-from tom_tasks.core.files import parse_json, read_text
+from tom_tasks.core.files import parse_json, read_text, require_writable
 from tom_tasks.harnesses.grid import vllm_server
 from tom_tasks.results.record import RUN_FORMAT, check_format
 from tom_tasks.runner.plan import Plan
@@ -25,11 +25,13 @@ def launch(plan: Plan) -> None:
     plan.cells()
     out = Path(plan.out).expanduser().absolute()
     plan = plan.model_copy(update={"out": str(out)})
+    for folder in (out / "cache", out / "logs"):
+        require_writable(folder, "the run")
     try:
-        out.mkdir(parents=True, exist_ok=True)
         with FileLock(out / ".lock", timeout=0):
             _mark(out / "run.json")
-            if plan.ray:
+            # Ray would start a cluster for "local", whose API server asks cloud metadata addresses.
+            if plan.ray and plan.ray != "local":
                 _on_ray(plan)
             elif plan.workers > 1:
                 _in_processes(plan)

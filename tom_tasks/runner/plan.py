@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from tom_tasks import registry
+from tom_tasks.core.episode import given_problem
 from tom_tasks.core.errors import TomTasksError, unknown
 from tom_tasks.core.options import Options, Several
 from tom_tasks.core.prompts import read_settings_file
@@ -17,6 +18,8 @@ from tom_tasks.harnesses.grid import Cell, GridSettings
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(
     Path(__file__).with_name("presets.toml").read_text(encoding="utf-8")
 )
+
+_TABLES = ("benchmark_options", "method_options", "model_args")
 
 
 class Plan(GridSettings):
@@ -41,9 +44,14 @@ class Plan(GridSettings):
         values: dict[str, Any] = {}
         for layer in (PRESETS.get(preset or "", {}), from_file, flags):
             for key, value in layer.items():
-                if isinstance(value, dict):
+                if key in _TABLES and value:
+                    if not isinstance(value, dict):
+                        raise TomTasksError(
+                            f"In {config}, {key} must map names to values, such as "
+                            '{split = "mini"}.'
+                        )
                     values[key] = values.get(key, {}) | _dotted(value, key)
-                elif value not in (None, []):
+                elif value not in (None, [], {}):
                     values[key] = value
         return Plan.parse(values, "run")
 
@@ -71,7 +79,7 @@ class Plan(GridSettings):
         loaded = [(benchmark, benchmark.load()) for benchmark in chosen]
         cells = [Cell(benchmark, data, method) for benchmark, data in loaded for method in distinct]
         for cell in cells:
-            cell.method.problem_for(cell.data.items[0], 1)
+            given_problem(cell.method, cell.data.items[0], 1)
         if not cells:
             raise TomTasksError("The grid is empty. Give at least one benchmark and one method.")
         return cells
@@ -81,7 +89,7 @@ def _dotted(options: Mapping[str, Any], key: str) -> dict[str, Any]:
     """A config file may nest `fantom.context` as a table."""
     owners = {*registry.benchmarks(), *registry.method_names()} if key.endswith("_options") else ()
     flat = {
-        name: value
+        str(name): value
         for name, value in options.items()
         if name not in owners or not isinstance(value, dict)
     }

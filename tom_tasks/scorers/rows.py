@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from tom_tasks.core.calls import Fault
-from tom_tasks.core.episode import Episode
+from tom_tasks.core.episode import Episode, cleaned
 from tom_tasks.core.problem import Item, Reading
 
 
@@ -41,7 +41,7 @@ class Trace:
                 request.stage,
                 reply.input_tokens,
                 reply.output_tokens,
-                reply.fault,
+                cleaned(reply).fault,
                 request.shared_key(story),
             )
             for request, reply in episode.turns

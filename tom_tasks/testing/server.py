@@ -25,6 +25,8 @@ class Mishap:
     finish_reason: str = "stop"
     delay: float = 0.0
     drop: bool = False
+    body: str | None = None
+    """The whole body of the response, as it is."""
 
 
 class Server:
@@ -62,9 +64,13 @@ class Server:
         self._thread.join()
         self._loop.close()
 
+    def routes(self) -> list[web.RouteDef]:
+        """What is served. A subclass may add another API."""
+        return [web.post("/v1/chat/completions", self._complete)]
+
     async def _start(self) -> None:
         app = web.Application(client_max_size=2**26)
-        app.router.add_post("/v1/chat/completions", self._complete)
+        app.add_routes(self.routes())
         self._runner = web.AppRunner(
             app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True
         )
@@ -81,6 +87,8 @@ class Server:
             await asyncio.sleep(self.latency + mishap.delay)
         if mishap.drop and request.transport:
             request.transport.abort()
+        if mishap.body is not None:
+            return web.json_response(text=mishap.body, status=mishap.status)
         if mishap.status != 200:
             error = {"error": {"message": mishap.message, "type": "error", "code": None}}
             return web.json_response(error, status=mishap.status)

@@ -1,5 +1,6 @@
 """Makes one sample's calls through Inspect, each in a span named for its stage."""
 
+from dataclasses import replace
 from functools import partial
 from uuid import uuid4
 
@@ -12,19 +13,22 @@ from inspect_ai.model import (
     ChatMessageUser,
     GenerateConfig,
     Model,
+    ModelOutput,
     ResponseSchema,
     get_model,
     model_roles,
 )
 from inspect_ai.solver import TaskState
 from inspect_ai.util import JSONSchema, span
+from tenacity import RetryError
 
 from tom_tasks.core.calls import Reply, Request
-from tom_tasks.core.settings import fault_of, refusal
-from tom_tasks.harnesses.inspect import internals, sample
+from tom_tasks.core.episode import cleaned
+from tom_tasks.core.responses import kept_failing
+from tom_tasks.harnesses.inspect import guard, internals, models, sample
+from tom_tasks.harnesses.inspect.outputs import NOT_SENT, http_error, reply_of
 from tom_tasks.harnesses.inspect.sharing import SharedStory
 
-PERCEPTION_ROLE = "perception"
 _ROLES: dict[str, type[ChatMessageSystem | ChatMessageUser | ChatMessageAssistant]] = {
     "system": ChatMessageSystem,
     "user": ChatMessageUser,
@@ -41,9 +45,16 @@ class Caller:
         self.system: list[ChatMessage] = [m for m in state.messages if m.role == "system"]
         self.main = get_model()
         self.given = internals.users_config(self.main)
-        self.perceiver = (
-            get_model(role=PERCEPTION_ROLE) if PERCEPTION_ROLE in model_roles() else self.main
-        )
+        role = models.PERCEPTION_ROLE
+        self.perceiver = get_model(role=role) if role in model_roles() else self.main
+        self.not_sent: list[str] = []
+        """The settings that the main model's provider left out."""
+
+    async def in_use(self, model: Model) -> models.ModelInUse:
+        """What is known of a model in this eval."""
+        cached = GenerateConfig(cache=self.given.cache)
+        given = self.given if model is self.main else cached.merge(model.config)
+        return await models.prepare(model, given, self.options)
 
     async def round(self, requests: list[Request]) -> list[Reply]:
         """Make the calls at once."""
@@ -72,21 +83,45 @@ class Caller:
 
     async def _call(self, request: Request) -> Reply:
         model = self.perceiver if request.perception else self.main
-        config = self._config(request, model)
+        used = await self.in_use(model)
         # A shared call is logged under one sample only. Its span's id lets the others find it.
         key = request.shared_key(self.story.id)
         try:
             async with span(request.stage, type="stage", id=key and f"{key}:{uuid4().hex}"):
-                sampler = internals.for_temperature(model, request.temperature)
-                output = await sampler.generate(self._chat(request, config), config=config)
-        except Exception as error:
-            status, message = _http_error(error)
-            if fault := fault_of(status, message):
-                return Reply("", fault)
-            if 400 <= status < 500 and status not in (408, 429):
-                raise refusal(status, message, str(model)) from None
-            raise
-        return sample.reply_of(output, config.max_tokens)
+                output = await self._generate(request, model, used)
+                if NOT_SENT not in (output.metadata or {}) and cleaned(reply_of(output)).fault:
+                    # Format 1 cached failed calls, and thinking that had no room.
+                    output = await self._generate(request, model, used, again="1")
+        except guard.Uncached as lost:
+            return lost.reply
+        except RetryError as error:
+            cause = error.last_attempt.exception()
+            raise kept_failing(str(model), http_error(cause)[1] or cause) from None
+        if model is self.main:
+            self.not_sent = (output.metadata or {}).get(NOT_SENT) or self.not_sent
+        return reply_of(output, self.given.max_tokens or request.max_tokens + used.room.nominal)
+
+    async def _generate(
+        self, request: Request, model: Model, used: models.ModelInUse, **scopes: str
+    ) -> ModelOutput:
+        given = self.given if model is self.main else model.config
+        config = self._config(request, model)
+        thinking_budget = given.reasoning_tokens or 0
+        config.max_tokens = given.max_tokens or (
+            request.max_tokens + used.room.nominal + thinking_budget
+        )
+        # Without a seed, nothing else tells samples apart.
+        scopes |= {"sample": str(request.sample)} if request.sample else {}
+        scopes |= {"files": used.files} if used.files else {}
+        if scopes and (cache := self.given.cache):
+            policy = cache if isinstance(cache, CachePolicy) else CachePolicy()
+            config.cache = policy.model_copy(update={"scopes": policy.scopes | scopes})
+        sampler = internals.for_temperature(model, request.temperature)
+        guard.protect(sampler)
+        budgeted = replace(request, max_tokens=request.max_tokens + thinking_budget)
+        attempts = used.room.attempts(budgeted, limit=given.max_tokens)
+        with guard.making(attempts, sends_limit="max_tokens" not in self.options.omit):
+            return await sampler.generate(self._chat(request, config), config=config)
 
     def _chat(self, request: Request, config: GenerateConfig) -> list[ChatMessage]:
         """The request's messages. Its own system message is joined to the user's."""
@@ -98,49 +133,27 @@ class Caller:
             config.system_message = ""
         return [*before, *(_ROLES[each["role"]](content=each["content"]) for each in messages)]
 
-    def _set_sampling(self, request: Request, config: GenerateConfig) -> None:
-        if request.temperature is not None and "temperature" not in self.options.omit:
-            config.temperature = request.temperature
-        if not request.sample:
-            return
-        if "seed" not in self.options.omit:
-            config.seed = request.seed(self.seed)
-        if cache := self.given.cache:  # Without a seed, nothing else tells the samples apart.
-            policy = cache if isinstance(cache, CachePolicy) else CachePolicy()
-            scopes = policy.scopes | {"sample": str(request.sample)}
-            config.cache = policy.model_copy(update={"scopes": scopes})
-
     def _config(self, request: Request, model: Model) -> GenerateConfig:
+        omit = self.options.omit
         if model is self.main:
             # The set-up step has already given it its seed and temperature.
             given, config = self.given, GenerateConfig()
         else:
             given = model.config
             config = sample.sampling(model, self.given.merge(given), self.seed, self.options)
-        self._set_sampling(request, config)
-        reasons = bool(given.reasoning_tokens) or given.reasoning_effort not in (None, "none")
-        room = self.options.room(model.name, reasons=reasons) + (given.reasoning_tokens or 0)
-        config.max_tokens = given.max_tokens or request.max_tokens + room
-        if not request.schema or "schema" in self.options.omit:
+        if request.temperature is not None and "temperature" not in omit:
+            config.temperature = request.temperature
+        if request.sample and "seed" not in omit:
+            config.seed = request.seed(self.seed)
+        if not request.schema or "schema" in omit:
             return config
-        if str(model).startswith(("vllm/", "openai-api/")):
+        if internals.takes_extra_body(model):
             # Inspect's own schema type drops `maxItems`, which these servers can enforce.
-            whole = {"response_format": request.response_format()}
-            config.extra_body = (given.extra_body or {}) | whole
+            whole = {"response_format": request.response_format(model.name)}
+            config.extra_body = (config.extra_body or given.extra_body or {}) | whole
         else:
-            schema = JSONSchema.model_validate_json(request.schema)
+            schema = JSONSchema.model_validate(request.schema_for(model.name))
             config.response_schema = ResponseSchema(
                 name=request.stage, json_schema=schema, strict=True
             )
         return config
-
-
-def _http_error(error: BaseException | None) -> tuple[int, str]:
-    """The status and the server's own words, from however deep Inspect has wrapped them."""
-    found = (0, "")
-    # The innermost is the provider's. Inspect's wrapper quotes the request, story and all.
-    while error is not None:
-        if isinstance(status := getattr(error, "status_code", None), int):
-            found = (status, str(getattr(error, "body", None) or error))
-        error = error.__cause__ or error.__context__
-    return found

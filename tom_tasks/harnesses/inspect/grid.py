@@ -11,26 +11,27 @@ from inspect_ai.solver import TaskState
 from rich.text import Text
 from tqdm import tqdm
 
+from tom_tasks.core.episode import Episode
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import digest
+from tom_tasks.core.responses import ATTEMPTS
 from tom_tasks.core.scheduler import by_story
 from tom_tasks.core.settings import CallOptions
 from tom_tasks.harnesses.grid import Cell, GridSettings, vllm_server
-from tom_tasks.harnesses.inspect.caller import PERCEPTION_ROLE
 from tom_tasks.harnesses.inspect.entry import SOLVERS, TASKS
-from tom_tasks.harnesses.inspect.internals import PrerequisiteError
+from tom_tasks.harnesses.inspect.internals import PrerequisiteError, address
+from tom_tasks.harnesses.inspect.models import PERCEPTION_ROLE, describe
 from tom_tasks.harnesses.inspect.task import OPEN_SAMPLES
-from tom_tasks.results.record import BenchmarkRecord, MethodRecord, public_name
+from tom_tasks.results.identity import public_name, source_fingerprint
+from tom_tasks.results.record import BenchmarkRecord, MethodRecord
 from tom_tasks.text.reading import READER_VERSION
 
-_RETRIES = 10
 _LONGEST_ERROR = 1000
 _SAMPLES_PER_CONNECTION = 16
 
 
 def _model(name: str, **arguments: Any) -> Model:
-    server = None
-    if name.startswith("vllm/") and not (server := vllm_server(arguments.get("base_url"))):
+    if name.startswith("vllm/") and not vllm_server(arguments.get("base_url")):
         arguments.setdefault("host", "127.0.0.1")  # Inspect's default is open to the network.
     try:
         model = get_model(name, **arguments)
@@ -40,35 +41,56 @@ def _model(name: str, **arguments: Any) -> Model:
         raise TomTasksError(f"Cannot set up the model {name!r}: {error}") from None
     if name.startswith("hf/"):
         set_model_info(name, ModelInfo())  # Or Inspect loads the weights again to look this up.
-    # vllm/ does not show its address before its first call.
-    if address := model.api.base_url or server:
-        _require_server(address)
+    if server := address(model):
+        _require_server(server)
     return model
 
 
-def _require_server(address: str) -> None:
+def _require_server(server: str) -> None:
     """Inspect would retry an address at which nothing listens for many minutes, in silence."""
     try:
-        requests.head(address, timeout=10)
+        requests.head(server, timeout=10)
     except requests.exceptions.SSLError:
         return  # Something answers, and the provider may trust it by settings of its own.
     except requests.RequestException as error:
         raise TomTasksError(
-            f"Nothing answers at {public_name(address)} ({type(error).__name__}). Start the "
+            f"Nothing answers at {public_name(server)} ({type(error).__name__}). Start the "
             "server, or correct the address."
         ) from None
 
 
-def _task(plan: GridSettings, cell: Cell, *, calls: CallOptions, number: int) -> Task:
+def _tasks(
+    plan: GridSettings,
+    cell: Cell,
+    *,
+    calls: CallOptions,
+    number: int,
+    models: list[Model],
+    roles: dict[str, Model],
+) -> list[Task]:
+    """The cell's task for each model."""
     shard = {"shard": f"{number}/{plan.workers}"} if plan.workers > 1 else {}
-    task = TASKS[cell.benchmark.name](**cell.benchmark.changed(), **calls.changed(), **shard)
-    # An eval set knows files by name alone. This makes it run again when their content changes,
-    # or when the reader does.
+    # An eval set knows files, servers and code by name alone, and deletes a finished log that has
+    # other seeds. With all of those in a task's version, it runs again beside the old log.
     content = digest(
-        BenchmarkRecord.of(cell.benchmark, cell.data), MethodRecord.of(cell.method), READER_VERSION
+        BenchmarkRecord.of(cell.benchmark, cell.data),
+        source_fingerprint(type(cell.benchmark)),
+        MethodRecord.of(cell.method),
+        Episode(cell.method, cell.data.items[0], 1).pending,
+        READER_VERSION,
+        plan.seeds,
+        plan.limit,
     )
-    solver = SOLVERS[cell.method.name](**cell.method.changed())
-    return task_with(task, solver=solver, version=f"{task.version}+{content[:8]}")
+    tasks = []
+    for model in models:
+        task = TASKS[cell.benchmark.name](**cell.benchmark.changed(), **calls.changed(), **shard)
+        used = [describe(each, each.config, calls) for each in (model, *roles.values())]
+        version = digest(content, *((each.weights, each.server) for each in used))[:8]
+        solver = SOLVERS[cell.method.name](**cell.method.changed())
+        tasks.append(
+            task_with(task, model=model, solver=solver, version=f"{task.version}+{version}")
+        )
+    return tasks
 
 
 def run_shard(plan: GridSettings, grid: list[Cell], *, calls: CallOptions, number: int) -> None:
@@ -80,11 +102,11 @@ def run_shard(plan: GridSettings, grid: list[Cell], *, calls: CallOptions, numbe
         cell.benchmark.prepare()
     os.environ["INSPECT_CACHE_DIR"] = str(Path(plan.out, "cache"))
     models = [_model(name, base_url=plan.base_url, **plan.model_args) for name in plan.models]
-    roles = {PERCEPTION_ROLE: _model(plan.perception_model)} if plan.perception_model else None
+    roles = {PERCEPTION_ROLE: _model(plan.perception_model)} if plan.perception_model else {}
     # One eval set a cell: a single set would go on to fail every other cell after a wrong key.
     for place, cell in enumerate(cells, 1):
-        task = _task(plan, cell, calls=calls, number=number)
-        total = len(task.dataset[: plan.limit]) * plan.seeds * len(models)
+        tasks = _tasks(plan, cell, calls=calls, number=number, models=models, roles=roles)
+        total = len(tasks[0].dataset[: plan.limit]) * plan.seeds * len(models)
         title = f"{place}/{len(cells)} {cell.benchmark.name}, {MethodRecord.of(cell.method).label}"
         title += f", worker {number}" if plan.workers > 1 else ""
         with tqdm(desc=title, total=total, position=number - 1, unit="item", mininterval=1) as bar:
@@ -92,26 +114,27 @@ def run_shard(plan: GridSettings, grid: list[Cell], *, calls: CallOptions, numbe
             async def tick(state: TaskState) -> None:
                 bar.update()
 
-            _evaluate(plan, task_with(task, cleanup=tick), number, models, roles)
+            ticking = [task_with(task, cleanup=tick) for task in tasks]
+            _evaluate(plan, ticking, number=number, roles=roles)
             bar.update(total - bar.n)
 
 
-def _evaluate(plan: GridSettings, task: Task, number: int, models: list[Model], roles: Any) -> None:
+def _evaluate(plan: GridSettings, tasks: list[Task], *, number: int, roles: Any) -> None:
     connections = plan.max_connections and max(plan.max_connections // plan.workers, 1)
     decoding = {"temperature", "top_p", "max_tokens", "reasoning_effort"}
     succeeded, logs = eval_set(
-        task,
+        tasks,
         log_dir=str(Path(plan.out, "logs", f"{number}-of-{plan.workers}")),
         log_dir_allow_dirty=True,
-        model=models,
-        model_roles=roles,
+        model=None,
+        model_roles=roles or None,
         epochs=plan.seeds,
         limit=plan.limit,
         cache=CachePolicy(expiry=None),
         max_connections=connections,
         max_samples=max(OPEN_SAMPLES, _SAMPLES_PER_CONNECTION * (connections or 0)),
-        max_tasks=len(models),
-        max_retries=_RETRIES,
+        max_tasks=len(tasks),
+        max_retries=ATTEMPTS,
         attempt_timeout=plan.timeout,
         retry_attempts=0,
         retry_immediate=False,

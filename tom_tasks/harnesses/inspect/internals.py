@@ -6,12 +6,14 @@ from copy import copy
 from typing import Any
 
 from inspect_ai._util.error import PrerequisiteError as PrerequisiteError
-from inspect_ai.log._samples import sample_active
-from inspect_ai.model import GenerateConfig, Model
+from inspect_ai.log._samples import _active_model_event_calls, sample_active
+from inspect_ai.model import GenerateConfig, Model, ModelCall
 from inspect_ai.model._generate_config import active_generate_config, set_active_generate_config
 from rich.markup import escape
 
 from tom_tasks.core.errors import TomTasksError
+from tom_tasks.core.settings import no_thinking_switch
+from tom_tasks.harnesses.grid import vllm_server
 
 
 class SetUpError(PrerequisiteError, TomTasksError):
@@ -48,6 +50,8 @@ def for_temperature(model: Model, temperature: float | None) -> Model:
     twin = copy(model)
     twin.api = copy(model.api)
     vars(twin.api)["do_sample"] = wanted
+    for wrapped in ("generate", "should_retry"):  # The guard's, which call the original.
+        vars(twin.api).pop(wrapped, None)
     return twin
 
 
@@ -55,6 +59,50 @@ def stop_sampling(model: Model) -> None:
     """Have an hf/ model decode greedily. Other providers go by the temperature."""
     if hasattr(model.api, "do_sample"):
         model.api.do_sample = False
+
+
+def takes_extra_body(model: Model) -> bool:
+    """Whether the model is on an OpenAI-style server that runs a chat template itself."""
+    return str(model).startswith(("vllm/", "openai-api/", "sglang/"))
+
+
+def switch_thinking(model: Model, thinking: bool | None) -> None:
+    """Switch an hf/ model's thinking. Servers are told with each call."""
+    if thinking is None or takes_extra_body(model):
+        return
+    if not hasattr(model.api, "enable_thinking"):
+        raise no_thinking_switch(str(model))
+    model.api.enable_thinking = thinking
+
+
+def address(model: Model) -> str | None:
+    """The address that a model calls. None for one that runs here, or on a server of its own."""
+    if hasattr(model.api, "_init_base_url"):
+        return vllm_server(model.api._init_base_url)
+    return model.api.base_url
+
+
+async def settle_address(model: Model) -> None:
+    """Give a vllm/ model the address that is in its cache keys.
+
+    It has none before its first call, and a server that it starts has a new port every time.
+    """
+    api: Any = model.api
+    if not hasattr(api, "_ensure_server_started"):
+        return
+    wanted = address(model)
+    # Inspect would go on calling the first server that this process used for the same name.
+    if wanted and api._server.base_url not in (None, wanted):
+        api._server, api._resolved_epoch = type(api._server)(), -1
+    await api._ensure_server_started()
+    if wanted is None:
+        api.base_url = None  # Its client keeps the real one.
+
+
+def running_call() -> ModelCall | None:
+    """The request that a provider has built for the running call, if it has got that far."""
+    calls = _active_model_event_calls.get()
+    return calls[-1] if calls else None
 
 
 def eval_id() -> str:

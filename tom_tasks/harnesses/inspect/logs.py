@@ -12,12 +12,13 @@ from inspect_ai.log import EvalLog, EvalSample, read_eval_log, read_eval_log_sam
 from tom_tasks.core.calls import Reply
 from tom_tasks.core.problem import Item, digest
 from tom_tasks.harnesses.inspect import sample
+from tom_tasks.harnesses.inspect.outputs import reply_of
+from tom_tasks.results import identity
 from tom_tasks.results.record import (
     BenchmarkRecord,
     MethodRecord,
     ModelRecord,
     check_format,
-    public_name,
 )
 from tom_tasks.results.run import Key, Run, Turn
 from tom_tasks.scorers.rows import Row, cluster_of
@@ -42,12 +43,20 @@ def read_run(path: Path) -> Run | None:
     scored = [each for each, row in zip(samples, rows, strict=True) if row]
     if not scored:
         return None
-    record = sample.SampleRecord.of(scored[0].metadata)
-    revision = log.eval.model_args.get("revision")
+    # A sample whose calls were all refused, or shared, does not know what its provider sends.
+    first = next((s for s in scored if "not_sent" in _settings(s)), scored[0])
+    record = sample.SampleRecord.of(first.metadata)
+    name, arguments = log.eval.model.partition("/")[2], log.eval.model_args
+    weights, server = record.weights, record.server
+    if stored["format"] == 1:
+        weights = identity.weights_fingerprint(name, arguments, with_files=False)
+        server = identity.server_fingerprint(log.eval.model_base_url)
     model = ModelRecord(
-        name=public_name(log.eval.model),
-        revision=revision and str(revision),
+        name=identity.public_name(log.eval.model),
+        revision=str(arguments["revision"]) if arguments.get("revision") else None,
         settings=record.settings,
+        weights=weights,
+        server=server,
     )
     run = Run(
         "inspect",
@@ -57,6 +66,7 @@ def read_run(path: Path) -> Run | None:
         log.eval.created,
         # Not the stamp's version, because `inspect score` gives new rows and keeps the stamp.
         reader=max(row.reader for row in rows if row),
+        hints=identity.hints(name, arguments),
     )
     run.turn_readers.append(partial(_read_turns, path))
     for each, stored_row in zip(samples, rows, strict=True):
@@ -81,6 +91,10 @@ def read_run(path: Path) -> Run | None:
     return run
 
 
+def _settings(each: EvalSample) -> dict[str, object]:
+    return dict(each.metadata.get("tom_tasks", {}).get("settings", {}))
+
+
 def _stage_calls(each: EvalSample, story_id: str) -> Iterator[tuple[str, Turn]]:
     """The calls that a sample made itself, in order, each with the key that a shared one has."""
     # After a retry, a span's last call is the one that counted.
@@ -90,7 +104,7 @@ def _stage_calls(each: EvalSample, story_id: str) -> Iterator[tuple[str, Turn]]:
             call = calls[event.id]
             prompt = call.input[-1].text
             key, colon, _ = event.id.partition(":")
-            turn = Turn(event.name, prompt, sample.reply_of(call.output).text)
+            turn = Turn(event.name, prompt, reply_of(call.output).text)
             yield key if colon else digest(story_id, prompt), turn
 
 

@@ -3,22 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from inspect_ai.model import GenerateConfig, Model, ModelOutput, StopReason
+from inspect_ai.model import GenerateConfig, Model
 from inspect_ai.solver import TaskState
 
-from tom_tasks.core.calls import Fault, Reply
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import Item
 from tom_tasks.core.settings import DEFAULT_TEMPERATURE, CallOptions
 from tom_tasks.harnesses.inspect import internals
 from tom_tasks.results.record import MethodRecord, Record, decoding_settings, system_setting
 from tom_tasks.scorers.rows import Trace
-
-FAULTS: dict[StopReason, Fault] = {
-    "max_tokens": "truncated",
-    "model_length": "context_overflow",
-    "content_filter": "content_filter",
-}
 
 
 class SampleRecord(Record):
@@ -31,6 +24,8 @@ class SampleRecord(Record):
     first_seed: int = 1
     call_options: CallOptions = CallOptions()
     settings: dict[str, Any] = {"temperature": 0.0}
+    weights: str | None = None
+    server: str | None = None
     method: MethodRecord | None = None
     trace: Trace | None = None
     failed: bool = False
@@ -68,30 +63,16 @@ def sampling(
     temperature = DEFAULT_TEMPERATURE if given.temperature is None else given.temperature
     if temperature == 0:
         internals.stop_sampling(model)
+    switch = options.template_switch() if internals.takes_extra_body(model) else {}
     return GenerateConfig(
         seed=None if "seed" in options.omit else seed,
         temperature=None if "temperature" in options.omit else temperature,
         top_p=given.top_p,
+        extra_body=(given.extra_body or {}) | switch if switch else None,
     )
 
 
 def recorded_settings(config: GenerateConfig, options: CallOptions) -> dict[str, Any]:
     """The settings of the main model's calls, as results state them."""
     given = decoding_settings({**vars(config), **(config.extra_body or {})})
-    return given | options.changed() | system_setting(config.system_message)
-
-
-def reply_of(output: ModelOutput, limit: int | None = None) -> Reply:
-    """Inspect's output as the core's reply."""
-    if output.empty:
-        return Reply("", "empty", model=output.model)
-    usage, fault = output.usage, FAULTS.get(output.stop_reason)
-    # hf/ gives no reason for stopping.
-    if output.stop_reason == "unknown" and usage and limit and usage.output_tokens >= limit:
-        fault = "truncated"
-    # For a refused prompt, Inspect puts the server's complaint where the reply would be.
-    text = output.completion if fault in (None, "truncated") else ""
-    if usage is None:
-        return Reply(text, fault, model=output.model)
-    cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
-    return Reply(text, fault, usage.input_tokens + cached, usage.output_tokens, output.model)
+    return given | options.recorded() | system_setting(config.system_message)

@@ -18,8 +18,10 @@ from inspect_ai.solver import TaskState
 
 from tom_tasks.core.calls import Reply
 from tom_tasks.harnesses.inspect import sample
+from tom_tasks.harnesses.inspect.outputs import NOT_SENT, reply_of
 from tom_tasks.registry import get_benchmark
 from tom_tasks.results.grading import grade
+from tom_tasks.results.record import as_sent
 from tom_tasks.results.summary import summarise
 from tom_tasks.scorers.rows import Row
 
@@ -31,7 +33,9 @@ def row_scorer(benchmark: str, options: dict[str, Any]) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         record = sample.SampleRecord.of(state.metadata)
         failed = record.failed or state.output.empty
-        reply = Reply("", "error") if failed else sample.reply_of(state.output)
+        reply = Reply("", "error") if failed else reply_of(state.output)
+        if dropped := (state.output.metadata or {}).get(NOT_SENT):
+            record.save(state, settings=as_sent(record.settings, dropped))
         row = grade(grader, sample.item_of(state), record.seed(state.epoch), reply, record.trace)
         reading = ", ".join(row.reading) if isinstance(row.reading, tuple) else row.reading
         return Score(

@@ -4,31 +4,28 @@ import logging
 from functools import partial
 
 from inspect_ai.log import transcript
-from inspect_ai.model import (
-    ModelOutput,
-    StopReason,
-)
+from inspect_ai.model import ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState
 from inspect_ai.util import LimitExceededError
 
 from tom_tasks.core.episode import Episode
 from tom_tasks.core.method import Method
-from tom_tasks.harnesses.inspect import internals, sample
+from tom_tasks.harnesses.inspect import internals, models, sample
 from tom_tasks.harnesses.inspect.caller import Caller
 from tom_tasks.harnesses.inspect.collector import rare_collections
+from tom_tasks.harnesses.inspect.outputs import NOT_SENT, STOP_REASONS
 from tom_tasks.harnesses.inspect.sharing import SharedStory
-from tom_tasks.results.record import MethodRecord, public_name, system_setting
+from tom_tasks.harnesses.inspect.trial import Trial
+from tom_tasks.results.identity import public_name
+from tom_tasks.results.record import MethodRecord, system_setting
 from tom_tasks.scorers.rows import Trace
-
-_STOP_REASONS: dict[str | None, StopReason] = {
-    fault: reason for reason, fault in sample.FAULTS.items()
-}
 
 
 def method_solver(method: Method) -> Solver:
     """The solver that runs `method`."""
     method_record = MethodRecord.of(method)
     stories: dict[tuple[str, int, str], SharedStory] = {}
+    trials: dict[str, Trial] = {}
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         item = sample.item_of(state)
@@ -39,12 +36,14 @@ def method_solver(method: Method) -> Solver:
         extras = system_setting("".join(message.text for message in caller.system))
         if caller.perceiver is not caller.main and method.perceives:
             extras |= {"perception_model": public_name(str(caller.perceiver))}
+            weights = models.joint_weights(record.weights, await caller.in_use(caller.perceiver))
+            record = record.model_copy(update={"weights": weights})
+        if key[0] not in trials:
+            trials[key[0]] = Trial(is_on=record.call_options.early_stop)
         save = partial(record.save, state, method=method_record, settings=record.settings | extras)
         episode = Episode(method, item, caller.seed)
         try:
-            with rare_collections:
-                while episode.pending:
-                    episode.advance(await caller.round(episode.pending))
+            await _play(episode, caller, trials[key[0]])
         except Exception as error:
             save(failed=True)
             if internals.errors_stop_the_eval() or isinstance(error, LimitExceededError):
@@ -64,14 +63,26 @@ def method_solver(method: Method) -> Solver:
     return solve
 
 
+async def _play(episode: Episode, caller: Caller, trial: Trial) -> None:
+    try:
+        await trial.admit(caller.story.id)
+        with rare_collections:
+            while episode.pending:
+                trial.check()
+                episode.advance(await caller.round(episode.pending))
+    finally:
+        trial.leave(episode)
+
+
 def _finish(state: TaskState, episode: Episode, caller: Caller) -> None:
     if fallbacks := [stage for stage, fell in episode.notes.stages.items() if fell]:
         transcript().info(f"Fell back at: {', '.join(fallbacks)}", source="tom_tasks")
     answer = episode.answer
-    stop_reason = _STOP_REASONS.get(answer.fault, "stop")
+    stop_reason = STOP_REASONS.get(answer.fault, "stop")
     state.output = ModelOutput.from_content(
         answer.model or caller.main.name, answer.text, stop_reason
     )
+    state.output.metadata = {NOT_SENT: caller.not_sent} if caller.not_sent else None
     if episode.turns:
         state.user_prompt.text = episode.turns[-1][0].prompt
     state.messages = [*caller.system, state.user_prompt, state.output.message]

@@ -17,7 +17,7 @@ from tom_tasks.core.options import Options
 from tom_tasks.core.problem import Item
 from tom_tasks.core.scheduler import by_story
 from tom_tasks.core.settings import CallOptions
-from tom_tasks.harnesses.inspect import internals, sample
+from tom_tasks.harnesses.inspect import internals, models, sample
 from tom_tasks.registry import benchmark_class
 from tom_tasks.results.record import BenchmarkRecord, stamp
 
@@ -51,8 +51,12 @@ def seed_sample(call_options: dict[str, Any]) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         model = get_model()
         given = internals.users_config(model)
+        used = await models.prepare(model, given, options)
         record = sample.SampleRecord(
-            first_seed=1 if given.seed is None else given.seed, call_options=options
+            first_seed=1 if given.seed is None else given.seed,
+            call_options=options,
+            weights=used.weights,
+            server=used.server,
         )
         seed = record.seed(state.epoch)
         config = sample.sampling(model, given, seed, options)

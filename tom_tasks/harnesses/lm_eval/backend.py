@@ -9,12 +9,15 @@ from lm_eval.api.model import CachingLM
 
 from tom_tasks.core.calls import Request
 from tom_tasks.core.problem import digest
+from tom_tasks.core.room import Room
 from tom_tasks.core.scheduler import Scheduler
 from tom_tasks.core.settings import DEFAULT_TEMPERATURE, CallOptions
-from tom_tasks.results.record import ModelRecord, decoding_settings, public_name, system_setting
+from tom_tasks.harnesses.lm_eval import internals
+from tom_tasks.results import identity
+from tom_tasks.results.record import ModelRecord, decoding_settings, other_settings, system_setting
 
 _LIMITS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
-_NO_EFFECT = {
+_NOT_IN_CACHE_KEYS = {
     "num_concurrent",
     "max_retries",
     "timeout",
@@ -83,8 +86,23 @@ class Backend(ABC):
         self.sampling |= {
             key: value for key, value in setup.gen_kwargs.items() if key not in _LIMITS
         }
-        self._room = setup.options.room(self.name, reasons="reasoning_effort" in setup.gen_kwargs)
-        arguments = {key: value for key, value in setup.model_args.items() if key not in _NO_EFFECT}
+        self.room = Room(
+            self.name,
+            given=setup.options.reasoning_room,
+            effort=setup.gen_kwargs.get("reasoning_effort"),
+            reasons="reasoning_effort" in setup.gen_kwargs,
+        )
+        own_traits = {name: getattr(self.lm, name, None) for name in ("peft", "delta")}
+        self._arguments = own_traits | setup.model_args
+        self._weights = identity.weights_fingerprint(
+            self.name, self._arguments | other_settings(self.sampling)
+        )
+        files = identity.files_fingerprint(
+            [self.name, *identity.effective(self._arguments).values()]
+        )
+        arguments = {
+            key: value for key, value in setup.model_args.items() if key not in _NOT_IN_CACHE_KEYS
+        }
         traits = [
             str(getattr(self.lm, name, "")) for name in ("base_url", "revision", "peft", "delta")
         ]
@@ -93,7 +111,10 @@ class Backend(ABC):
             self.name,
             *traits,
             json.dumps(arguments, sort_keys=True, default=str),
+            *([files] if files else []),
         )
+        if self.caching:
+            internals.require_writable_cache(self.caching)
 
     @abstractmethod
     def run(self, scheduler: Scheduler) -> None:
@@ -117,7 +138,7 @@ class Backend(ABC):
         return {
             **sampling,
             "until": _copy(self.sampling["until"]),
-            "max_gen_toks": self.limit or request.max_tokens + self._room,
+            "max_gen_toks": self.limit or request.max_tokens + self.room.nominal,
         }
 
     def cache(self, seed: int) -> Namespace | None:
@@ -127,11 +148,15 @@ class Backend(ABC):
     def record(self) -> ModelRecord:
         """The model and its settings, as results state them."""
         settings = decoding_settings(self.sent(Request("", ""), 1) | {"max_tokens": self.limit})
-        settings |= self.setup.options.changed() | system_setting(self.setup.system)
+        settings |= self.setup.options.recorded() | system_setting(self.setup.system)
         settings |= {"chat_template": False} if self.setup.chat_template is False else {}
         revision = self.setup.model_args.get("revision")
         return ModelRecord(
-            name=public_name(self.name), revision=revision and str(revision), settings=settings
+            name=identity.public_name(self.name),
+            revision=revision and str(revision),
+            settings=settings,
+            weights=self._weights,
+            server=identity.server_fingerprint(getattr(self.lm, "base_url", None)),
         )
 
 

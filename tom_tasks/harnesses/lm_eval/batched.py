@@ -1,7 +1,7 @@
 """Calls any lm-eval model through `generate_until`, a batch for each round of stages."""
 
 from collections import defaultdict
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any
 
 from lm_eval.api.instance import Instance
@@ -10,13 +10,17 @@ from lm_eval.models.openai_completions import LocalCompletionsAPI
 from lm_eval.utils import set_torch_seed
 
 from tom_tasks.core.calls import Reply, Request
+from tom_tasks.core.errors import TomTasksError
+from tom_tasks.core.responses import FailedCall, kept_failing, read_body, whole_characters
+from tom_tasks.core.room import Attempts
 from tom_tasks.core.scheduler import Call, Scheduler
+from tom_tasks.core.settings import no_thinking_switch
 from tom_tasks.harnesses.lm_eval import internals, vllm_schemas
 from tom_tasks.harnesses.lm_eval.backend import Backend, Setup
 
 
 class Batched(Backend):
-    """For hf, vllm and every other backend that is not an OpenAI-style chat API."""
+    """For hf, vllm and every other backend that is not a chat API."""
 
     def __init__(self, lm: Any, setup: Setup) -> None:
         super().__init__(lm, setup)
@@ -29,13 +33,32 @@ class Batched(Backend):
         self._templated = is_chat if setup.chat_template is None else setup.chat_template
         lineage = {cls.__name__ for cls in type(self.lm).__mro__}
         self._is_hf = "HFLM" in lineage
-        plain_api = isinstance(self.lm, LocalCompletionsAPI) and "AnthropicChat" not in lineage
-        self._takes_seed = ("VLLM" in lineage or plain_api) and "seed" not in setup.options.omit
+        if "AnthropicLM" in lineage:
+            raise TomTasksError("Anthropic has retired that API. Use --model anthropic-chat.")
+        thinking = setup.options.thinking
+        if thinking is not None and not internals.switch_thinking(self.lm, thinking):
+            raise no_thinking_switch(self.name)
+        self._is_openai_style = (
+            isinstance(self.lm, LocalCompletionsAPI) and "AnthropicChat" not in lineage
+        )
+        can_seed = "VLLM" in lineage or self._is_openai_style
+        self._takes_seed = can_seed and "seed" not in setup.options.omit
         self._takes_schema = "VLLM" in lineage and "schema" not in setup.options.omit
 
     def run(self, scheduler: Scheduler) -> None:
-        with vllm_schemas.enforcing(self.lm) if self._takes_schema else nullcontext():
-            scheduler.drain(self._generate)
+        with ExitStack() as stack:
+            if self._takes_schema:
+                stack.enter_context(vllm_schemas.enforcing(self.lm))
+            if self._is_openai_style:
+                stack.enter_context(internals.checking_responses(self.lm, self._check))
+            try:
+                scheduler.drain(self._generate)
+            except FailedCall as failure:
+                raise kept_failing(self.name, failure) from None
+
+    def _check(self, response: dict[str, Any]) -> None:
+        for choice in response.get("choices") or [{}]:
+            read_body({"error": response.get("error"), "choices": [choice]}, self.name)
 
     def sent(self, request: Request, seed: int) -> dict[str, Any]:
         settings = self.gen_kwargs(request) | (
@@ -60,29 +83,41 @@ class Batched(Backend):
 
     def _generate(self, calls: list[Call]) -> list[Reply]:
         replies: dict[Call, Reply] = {}
+        unsettled = {call: self.room.attempts(call.request, limit=self.limit) for call in calls}
+        while unsettled:
+            for call, reply in self._attempt(unsettled).items():
+                if settled := unsettled[call].settle(reply):
+                    replies[call] = settled
+                    del unsettled[call]
+        return [replies[call] for call in calls]
+
+    def _attempt(self, calls: dict[Call, Attempts]) -> dict[Call, Reply]:
+        replies: dict[Call, Reply] = {}
         batches: dict[int, list[tuple[Call, Instance, int | None]]] = defaultdict(list)
-        for call in calls:
+        for call, attempts in calls.items():
             context, settings = self._context(call.request), self.sent(call.request, call.seed)
-            length = self._count(context)
+            settings["max_gen_toks"], length = attempts.limit, self._count(context)
             if length is not None and self._overflows(length, settings):
-                replies[call] = Reply("", "context_overflow")
-            else:
-                batches[call.request.seed(call.seed)].append(
-                    (call, Instance("generate_until", {}, (context, settings), 0), length)
-                )
+                attempts.room, replies[call] = 0, Reply("", "context_overflow")
+                continue
+            attempts.is_squeezed |= settings["max_gen_toks"] < attempts.limit
+            batches[call.request.seed(call.seed)].append(
+                (call, Instance("generate_until", {}, (context, settings), 0), length)
+            )
         for seed, batch in batches.items():
             if self._is_hf:
                 set_torch_seed(seed)
             with self._cached(seed) as lm:
                 texts = lm.generate_until([instance for _, instance, _ in batch])
             for (call, instance, length), text in zip(batch, texts, strict=True):
+                text = whole_characters(text or "")
                 written = self._count(text)
                 # Encoding a reply again can give a token or so fewer than were generated.
                 cut = written is not None and written >= instance.args[1]["max_gen_toks"] - 1
                 replies[call] = Reply(
-                    text or "", "truncated" if cut else None, length, written, self.name
+                    text, "truncated" if cut else None, length, written, self.name
                 )
-        return [replies[call] for call in calls]
+        return replies
 
     def _overflows(self, length: int, settings: dict[str, Any]) -> bool:
         """Fit the budget to the window. lm-eval would cut the start off the story instead."""

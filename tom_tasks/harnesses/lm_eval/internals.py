@@ -1,5 +1,6 @@
 """Every use of lm-eval's private names. `tests/test_internals.py` pins each."""
 
+import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ class Evaluation:
     lm: Any
     tasks: list[Any]
     model_args: dict[str, Any]
+    output_path: str | None
 
 
 def running_evaluation() -> Evaluation:
@@ -43,7 +45,9 @@ def running_evaluation() -> Evaluation:
         )
     given = found.get("simple_evaluate", {}).get("model_args") or {}
     model_args = simple_parse_args_string(given) if isinstance(given, str) else given
-    return Evaluation(inner["lm"], list(inner["eval_tasks"].values()), dict(model_args))
+    tracker = found.get("simple_evaluate", {}).get("evaluation_tracker")
+    tasks = list(inner["eval_tasks"].values())
+    return Evaluation(inner["lm"], tasks, dict(model_args), getattr(tracker, "output_path", None))
 
 
 def set_instances(task: Any, instances: list[Any]) -> None:
@@ -59,6 +63,46 @@ def chat_payload(lm: Any, messages: list[dict[str, str]], **arguments: Any) -> d
 def connections(lm: Any) -> int:
     """An API model's `num_concurrent`."""
     return max(int(lm._concurrent), 1)
+
+
+def require_writable_cache(caching: Any) -> None:
+    """Fail now if `--use_cache` cannot be written, which lm-eval finds only after a call."""
+    try:
+        caching.dbdict["tom_tasks"] = True
+        caching.dbdict.commit()
+    except (sqlite3.Error, RuntimeError) as error:
+        raise TomTasksError(
+            f"Cannot write to the cache {caching.cache_db}: {error}. Give --use_cache another file."
+        ) from None
+
+
+def switch_thinking(lm: Any, thinking: bool) -> bool:
+    """Switch a local model's thinking. False if its backend has no switch."""
+    if not hasattr(lm, "chat_template_args"):
+        return False
+    # The vllm backend passes its attribute to the template, and hf its dict alone.
+    if "VLLM" in {cls.__name__ for cls in type(lm).__mro__}:
+        lm.enable_thinking = thinking
+    else:
+        lm.chat_template_args = {**lm.chat_template_args, "enable_thinking": thinking}
+    return True
+
+
+@contextmanager
+def checking_responses(lm: Any, check: Callable[[Any], object]) -> Iterator[None]:
+    """Have an API model pass each response to `check` before it parses and caches it."""
+    parse = lm.parse_generations
+
+    def checked(outputs: Any, **kwargs: Any) -> Any:
+        for output in outputs if isinstance(outputs, list) else [outputs]:
+            check(output)
+        return parse(outputs, **kwargs)
+
+    lm.parse_generations = checked
+    try:
+        yield
+    finally:
+        del lm.parse_generations
 
 
 @contextmanager

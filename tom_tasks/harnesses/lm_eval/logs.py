@@ -10,6 +10,7 @@ from typing import Any
 from tom_tasks.core.calls import Reply
 from tom_tasks.core.files import parse_json
 from tom_tasks.core.problem import Item
+from tom_tasks.results import identity
 from tom_tasks.results.record import (
     BenchmarkRecord,
     MethodRecord,
@@ -29,13 +30,20 @@ def read_runs(path: Path, results: dict[str, Any]) -> Iterator[Run]:
             continue
         check_format(stored, path)
         created = datetime.fromtimestamp(results.get("date", 0), UTC).isoformat()
+        model, (name, arguments) = ModelRecord(**stored["model"]), _model_of(results)
+        if stored["format"] == 1:
+            weights = identity.weights_fingerprint(name, arguments, with_files=False)
+            server = identity.server_fingerprint(arguments.get("base_url"))
+            model = model.model_copy(update={"weights": weights, "server": server})
         run = Run(
             "lm-eval",
-            ModelRecord(**stored["model"]),
+            model,
             BenchmarkRecord(**stored["benchmark"]),
             MethodRecord(**stored["method"]),
             created,
             reader=stamped_reader(stored),
+            hints=identity.hints(name, arguments),
+            logged_items=results.get("n-samples", {}).get(task, {}).get("effective", 0),
         )
         logged = {
             name.removesuffix(",none"): x
@@ -47,6 +55,14 @@ def read_runs(path: Path, results: dict[str, Any]) -> Iterator[Run]:
         if samples.is_file():
             _add_samples(run, samples)
         yield run
+
+
+def _model_of(results: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The model's name and arguments, as the user gave them."""
+    given = results.get("config", {}).get("model_args") or {}
+    if isinstance(given, str):  # lm-eval's own parser takes seconds to import.
+        given = dict(pair.partition("=")[::2] for pair in given.split(","))
+    return str(given.get("model") or given.get("pretrained") or ""), given
 
 
 def _samples(path: Path) -> Iterator[dict[str, Any]]:

@@ -9,6 +9,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any
 
 import datasets
@@ -21,6 +22,7 @@ from tom_tasks import registry
 from tom_tasks.core.asking import complete_prompt
 from tom_tasks.core.episode import Episode
 from tom_tasks.core.errors import TomTasksError, unknown
+from tom_tasks.core.files import require_writable
 from tom_tasks.core.options import Options, Several
 from tom_tasks.core.problem import Item
 from tom_tasks.core.scheduler import Scheduler, by_story
@@ -33,6 +35,7 @@ from tom_tasks.harnesses.lm_eval.internals import Evaluation, running_evaluation
 from tom_tasks.results.grading import grade
 from tom_tasks.results.record import BenchmarkRecord, MethodRecord, stamp
 from tom_tasks.results.summary import summarise
+from tom_tasks.results.watch import Watch
 from tom_tasks.scorers.rows import Row, Trace
 from tom_tasks.text.reading import READER_VERSION
 
@@ -123,6 +126,9 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
         """Find the model and check the set-up. Every task does so before any makes a call."""
         evaluation = running_evaluation()
         self._check_metadata(evaluation)
+        if evaluation.output_path:  # lm-eval would only warn of this, after the last call.
+            place = Path(evaluation.output_path)
+            require_writable(place.parent if place.suffix == ".json" else place, "the results")
         if self.config.num_fewshot:
             raise TomTasksError("The methods of tom-tasks are zero-shot. Drop --num_fewshot.")
         templated = True if apply_chat_template else self._run.chat_template
@@ -190,9 +196,11 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
     def _solve(self, items: list[Item]) -> list[_Result]:
         backend, seeds = self._backend, sorted(set(self._run.seeds))
         results: list[_Result] = []
+        watch = Watch(is_on=self._calls.early_stop)
         with tqdm(total=len(items) * len(seeds), desc=self.config.task) as progress:
 
             def done(episode: Episode) -> None:
+                watch.see(episode)
                 trace = Trace.of(episode, sees_truncation=backend.sees_truncation)
                 row = grade(self._benchmark, episode.item, episode.seed, episode.answer, trace)
                 turns = [
@@ -211,7 +219,7 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
                 results.append((row, asdict(episode.answer), turns))
                 progress.update()
 
-            backend.run(Scheduler(self._method, items, seeds, done))
+            backend.run(Scheduler(self._method, items, seeds, done, may_open=watch.admits))
         return results
 
     def doc_iterator(self, **arguments: Any) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -1,0 +1,161 @@
+"""The README's commands against servers that keep each provider's rules."""
+
+import itertools
+import json
+
+import pytest
+from drive import cli, inspect_log, lm_eval_results, lm_metrics, load_runs, metrics_of
+from lm_eval.api.model import LM
+from providers import Anthropic, Gemini, OpenAI, Refused
+
+from tom_tasks import TomTasksError, get_benchmark, get_method
+from tom_tasks.testing.offline import evaluate
+
+pytestmark = pytest.mark.usefixtures("no_back_off")
+NAMES = {OpenAI: "openai", Anthropic: "anthropic", Gemini: "google"}
+BACKENDS = {
+    OpenAI: ("openai-chat-completions", "/chat/completions"),
+    Anthropic: ("anthropic-chat", "/messages"),
+    Gemini: ("openai-chat-completions", "beta/openai/chat/completions"),
+}
+PLAIN = [(OpenAI, "gpt-4o-mini"), (Anthropic, "claude-haiku-4-5"), (Gemini, "gemini-2.0-flash")]
+THINKING = [(OpenAI, "gpt-6"), (Anthropic, "claude-sonnet-5"), (Gemini, "gemini-flash-latest")]
+BOTH = pytest.mark.parametrize("harness", ["inspect", "lm-eval"])
+
+
+def address(server):
+    return server.url if isinstance(server, OpenAI) else server.url.removesuffix("/v1")
+
+
+def through_inspect(server, model, benchmark="tomi", method="timetom", options=None, **settings):
+    settings |= {"model": f"{NAMES[type(server)]}/{model}", "model_base_url": address(server)}
+    return inspect_log(server, benchmark, method, options, **settings)
+
+
+def scores(harness, server, model, benchmark="tomi", method="timetom", options=None):
+    if harness == "inspect":
+        return metrics_of(through_inspect(server, model, benchmark, method, options))
+    backend, path = BACKENDS[type(server)]
+    arguments = {"model": model, "base_url": server.url + path}
+    task = f"{benchmark}_{method}"
+    return lm_metrics(lm_eval_results(server, task, options, arguments, model=backend))
+
+
+def assert_clean(metrics, benchmark="tomi", method="timetom", options=None):
+    clean = evaluate(get_benchmark(benchmark, **options or {"data": "sample"}), get_method(method))
+    assert {name: metrics[name] for name in clean} == pytest.approx(clean)
+
+
+@BOTH
+@pytest.mark.parametrize(("provider", "model"), PLAIN)
+def test_a_call_breaks_no_rule_not_even_with_a_long_storys_schema(harness, provider, model):
+    options = {"stories": 1, "orders": 2, "characters": 16, "moves": 6}
+    with provider() as server:
+        metrics = scores(harness, server, model, "tomi_extend", "timetom_lean", options)
+    assert_clean(metrics, "tomi_extend", "timetom_lean", options)
+    assert server.refusals == []
+
+
+@BOTH
+@pytest.mark.parametrize(("provider", "model"), THINKING)
+def test_a_model_that_thinks_by_default_gets_its_scores(harness, provider, model):
+    with provider(thinks=3000) as server:
+        assert_clean(scores(harness, server, model))
+    assert server.refusals == []
+
+
+FAILURES = {
+    OpenAI: [{"error": {"message": "Upstream fell over"}}, {"choices": []}, "<html>"],
+    Anthropic: [{"type": "error", "error": {"type": "overloaded_error"}}, {"id": "1"}, "<html>"],
+    Gemini: [{"error": {"code": 503, "message": "Busy"}}, {"candidates": []}, "<html>"],
+}
+
+
+@BOTH
+@pytest.mark.parametrize(("provider", "model"), PLAIN)
+def test_a_failure_inside_http_200_is_tried_again(harness, provider, model):
+    schedule = itertools.cycle([x for body in FAILURES[provider] for x in (body, *[None] * 4)])
+    with provider(mishap=lambda body: next(schedule)) as server:
+        assert_clean(scores(harness, server, model))
+
+
+def invalid_prompt(body):
+    raise Refused("Invalid prompt: it was flagged.", code="invalid_prompt")
+
+
+REFUSAL = {"role": "assistant", "content": None, "refusal": "I cannot help with (A)."}
+BLOCKED = [
+    (OpenAI, invalid_prompt),
+    (
+        Anthropic,
+        lambda body: {
+            "type": "message",
+            "role": "assistant",
+            "id": "1",
+            "model": "m",
+            "content": [{"type": "text", "text": "(A)"}],
+            "stop_reason": "refusal",
+            "usage": {"input_tokens": 1, "output_tokens": 1},
+        },
+    ),
+    (
+        Gemini,
+        lambda body: (
+            {"promptFeedback": {"blockReason": "SAFETY"}}
+            if "contents" in body
+            else {"choices": [{"message": REFUSAL, "finish_reason": "stop"}]}
+        ),
+    ),
+]
+
+
+@BOTH
+@pytest.mark.parametrize(("provider", "block"), BLOCKED)
+def test_a_blocked_prompt_is_counted_as_filtered(harness, provider, block):
+    with provider(mishap=lambda b: block(b) if "at the beginning" in str(b) else None) as server:
+        metrics = scores(harness, server, dict(PLAIN)[provider])
+    assert (metrics["content_filter_rate"], metrics["accuracy"]) == (1 / 8, 7 / 8)
+
+
+@pytest.mark.parametrize("effort", ["medium", "high"])
+def test_claudes_limit_follows_the_effort(effort):
+    with Anthropic(thinks=9000) as server:
+        log = through_inspect(
+            server, "claude-sonnet-4-5", method="vanilla", reasoning_effort=effort
+        )
+    assert_clean(metrics_of(log), method="vanilla")
+    assert all(body["thinking"]["budget_tokens"] > 9000 for body in server.requests)
+
+
+@pytest.mark.parametrize(("provider", "model"), [*THINKING[:2], PLAIN[0], PLAIN[2]])
+def test_the_record_has_the_settings_that_were_sent(provider, model):
+    grid = ["--methods", "vanilla", "-T", "data=sample", "--top-p", "0.95", "--out", "out"]
+    with provider() as server:
+        name = f"{NAMES[provider]}/{model}"
+        printed = cli("run", "--model", name, "--base-url", address(server), *grid)
+    [run] = load_runs(["out"])
+    is_sent = "temperature" in json.dumps(server.requests[-1])
+    assert is_sent == ((provider, model) in PLAIN)
+    expected = {"temperature": 0, "top_p": 0.95}
+    assert run.model.settings == (expected if is_sent else {"not_sent": list(expected)})
+    assert ("used its own default" in printed) != is_sent
+
+
+def test_geminis_error_is_given_in_its_own_words():
+    def refuse(body):
+        raise Refused("User location is not supported.")
+
+    with Gemini(mishap=refuse) as server:
+        message = through_inspect(server, "gemini-2.0-flash").error.message
+    assert "User location is not supported." in message
+    assert not any(text in message for text in ("boathouse", "omit="))
+
+
+def test_anthropics_retired_api_is_refused_before_any_call():
+    from lm_eval.models.anthropic_llms import AnthropicLM
+
+    lm = AnthropicLM.__new__(AnthropicLM)  # Its constructor fails with today's SDK.
+    LM.__init__(lm)
+    with Anthropic() as server, pytest.raises(TomTasksError, match="Use --model anthropic-chat"):
+        lm_eval_results(server, "tomi_vanilla", model=lm)
+    assert not server.requests

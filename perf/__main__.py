@@ -7,10 +7,11 @@ import typer
 
 from perf import timing, tokens
 from tom_tasks import registry
-from tom_tasks.reports.table import Table, to_markdown
+from tom_tasks.reports.table import Table
+from tom_tasks.reports.text_formats import to_markdown
 
-PARTS = ("tokens", "cache", "saturation", "overhead", "collector", "scaling")
-METHODS = ",".join(name for name, cls in registry.methods().items() if not cls.is_oracle)
+PARTS = ("tokens", "ledger", "cache", "saturation", "overhead", "collector", "scaling")
+METHODS = ",".join(("vanilla", *registry.with_lean_form()))
 
 
 def main(
@@ -25,6 +26,7 @@ def main(
     """Measure what the multi-stage methods cost."""
     measure: dict[str, Callable[[], Table]] = {
         "tokens": tokens.table,
+        "ledger": tokens.ledger_table,
         "cache": tokens.cache_table,
         "saturation": lambda: timing.saturation(latency),
         "overhead": lambda: timing.overhead(methods.split(","), repeats),

@@ -69,10 +69,26 @@ def cache_table() -> Table:
     return Table("Past a perfect prefix cache", ["method", "input", "÷ vanilla"], rows)
 
 
+def _counter() -> Callable[[str], int]:
+    tokenizer = Tokenizer.from_pretrained(TOKENIZER)
+    return cache(lambda text: len(tokenizer.encode(text).ids))
+
+
+def ledger_table() -> Table:
+    """The ledger's tokens, read and written together, as a share of other methods'."""
+    count, rows = _counter(), list[list[Cell]]()
+    rivals = (get_method("vanilla"), get_method("timetom"), get_method("timetom", share=False))
+    for benchmark in (get_benchmark("fantom", subset=True), get_benchmark("tomi")):
+        uses = (_use(benchmark, method, count) for method in (get_method("ledger"), *rivals))
+        ours, *theirs = (use.read + use.written for use in uses)
+        rows.append([benchmark.name, ours, *(f"{ours / each:.2f}×" for each in theirs)])
+    header = ["data", "tokens", "÷ vanilla", "÷ timetom", "÷ unshared timetom"]
+    return Table("The ledger", header, rows)
+
+
 def table() -> Table:
     """Each form against the same method with sharing off."""
-    tokenizer = Tokenizer.from_pretrained(TOKENIZER)
-    count = cache(lambda text: len(tokenizer.encode(text).ids))
+    count = _counter()
     rows: list[list[Cell]] = []
     for benchmark in (get_benchmark("fantom", subset=True), get_benchmark("tomi")):
         for name in with_lean_form():

@@ -1,4 +1,6 @@
 import os
+import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -37,3 +39,15 @@ def real_data():
 def server():
     with Server() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def small_lm_eval(tmp_path_factory):
+    """A folder for PYTHONPATH with lm-eval and one of its tasks. Indexing them all is slow."""
+    source, folder = Path(find_spec("lm_eval").origin).parent, tmp_path_factory.mktemp("small")
+    tasks = (path for path in (source / "tasks").iterdir() if path.is_dir())
+    others = {path.name for path in tasks} - {"gsm8k", "__pycache__"}
+    shutil.copytree(
+        source, folder / "lm_eval", ignore=lambda at, _: others if Path(at).name == "tasks" else ()
+    )
+    return str(folder)

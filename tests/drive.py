@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 from typer.testing import CliRunner
 
@@ -13,6 +14,8 @@ from tom_tasks.cli.app import app
 ROOT = Path(__file__).parent.parent
 BENCHMARKS = list(registry.benchmarks())
 METHODS = [name for name, cls in registry.methods().items() if not cls.is_oracle]
+WRITING = [name for name in METHODS if not registry.methods()[name].ranks_options]
+"""The methods that run on a chat server."""
 STAGED = registry.with_lean_form()
 LEAN = [f"{name}_lean" for name in STAGED]
 MODEL = "openai-api/local/reader"
@@ -58,19 +61,21 @@ def lm_eval_results(server, task, metadata=None, model_args=None, output=None, *
         "num_concurrent": 8,
     }
     arguments |= model_args or {}
-    # Indexing lm-eval's own thousands of tasks takes seconds; test_install.py goes that way.
+    # Indexing lm-eval's own thousands of tasks takes seconds; test_install.py has the index.
     manager = TaskManager(
         include_defaults=False,
         metadata=arguments | ({"data": "sample"} if metadata is None else metadata),
     )
     tracker = EvaluationTracker(output_path=output) if output else None
-    results = simple_evaluate(
-        **{"model": "local-chat-completions", "model_args": arguments} | settings,
-        tasks=[{"task": task, "class": TomTask}],
-        task_manager=manager,
-        evaluation_tracker=tracker,
-        torch_random_seed=None,
-    )
+    # lm-eval describes the machine with `pip list`, which takes ten times as long as the run.
+    with patch("torch.utils.collect_env.get_pretty_env_info", str):
+        results = simple_evaluate(
+            **{"model": "local-chat-completions", "model_args": arguments} | settings,
+            tasks=[{"task": task, "class": TomTask}],
+            task_manager=manager,
+            evaluation_tracker=tracker,
+            torch_random_seed=None,
+        )
     if tracker:
         samples = results.pop("samples", None)
         tracker.save_results_aggregated(results=results, samples=samples)

@@ -133,6 +133,9 @@ class Anthropic(Provider):
         return {"type": "error", "error": error}
 
     def answer(self, request, body):
+        if request.path == "/v1/messages/count_tokens":
+            self.requests.remove(body)
+            return {"input_tokens": estimate_tokens(json.dumps(body["messages"]))}
         require(request.path == "/v1/messages", "Not found", 404)
         keys = (request.headers.get("x-api-key"), request.headers.get("Authorization"))
         require(keys[0] == KEY or keys[1] == f"Bearer {KEY}", "invalid x-api-key", 401)

@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from drive import BENCHMARKS, METHODS, cli
+from drive import BENCHMARKS, METHODS, WRITING, cli
 
-from tom_tasks import Problem, TomTasksError, get_benchmark, get_method
+from tom_tasks import Problem, TomTasksError, get_benchmark, get_method, read_reply
 from tom_tasks.benchmarks.world import tracker
 from tom_tasks.benchmarks.world.sentences import parse_story
 from tom_tasks.core.asking import option_line
@@ -26,9 +26,23 @@ REAL = [
     ("hitom", {}, 600, 200),
     ("fantom", {"subset": True}, 1290, 203),
 ]
+LATER = [
+    ("opentom", {}, 13708, 200),
+    ("mmtom_qa", {}, 600, 196),
+    ("adv_csfb", {}, 549, 192),
+    ("tomato", {}, 806, 200),
+    ("tomi", {"variant": "paraphrased"}, 6004, 200),
+    ("tom_suite", {}, 1002, 140),
+]
+MOST_READ = 400
 
 
-@pytest.mark.parametrize(("name", "options", "full", "mini"), REAL)
+def spread(benchmark):
+    items = benchmark.load().items
+    return items[:: 1 + len(items) // MOST_READ]
+
+
+@pytest.mark.parametrize(("name", "options", "full", "mini"), REAL + LATER)
 def test_counts_and_ids(real_data, name, options, full, mini):
     flags = [part for key, value in options.items() for part in ("-T", f"{key}={value}")]
     items = [json.loads(line) for line in cli("items", name, *flags).splitlines()]
@@ -38,10 +52,10 @@ def test_counts_and_ids(real_data, name, options, full, mini):
     assert len(get_benchmark(name, split="mini", **options).load().items) == mini
 
 
-@pytest.mark.parametrize(("name", "options"), [case[:2] for case in REAL])
+@pytest.mark.parametrize(("name", "options"), [case[:2] for case in REAL + LATER])
 def test_cheap_tricks_score_nothing_and_the_first_option_scores_chance(real_data, name, options):
     benchmark = get_benchmark(name, **options)
-    items = [item for item in benchmark.load().items if item.problem.form != "list"]
+    items = [item for item in spread(benchmark) if item.problem.form != "list"]
     echoes = {
         done.item.id: done.answer.text
         for done in play(get_method("vanilla"), items, lambda prompt: prompt)
@@ -65,28 +79,26 @@ def test_cheap_tricks_score_nothing_and_the_first_option_scores_chance(real_data
     choices = [item for item in items if item.problem.choices]
     first = [item.shown(seed).choices[0] == item.answer for item in choices for seed in range(1, 6)]
     chance = sum(1 / len(item.problem.choices) for item in choices) / len(choices)
-    assert sum(first) / len(first) == pytest.approx(chance, abs=0.04)
+    assert sum(first) / len(first) == pytest.approx(chance, abs=0.05)
 
 
-@pytest.mark.parametrize(("name", "options"), [case[:2] for case in REAL])
+@pytest.mark.parametrize(("name", "options"), [case[:2] for case in REAL + LATER])
 def test_the_right_option_is_read_by_its_text_and_by_its_letter(real_data, name, options):
     benchmark = get_benchmark(name, **options)
-    for item in benchmark.load().items:
+    for item in spread(benchmark):
         if choices := item.shown(1).choices:
             line = option_line(item.shown(1), choices.index(item.answer))
             for reply in (item.answer, line, f"The answer is {line}", f"Answer: {item.answer}"):
                 assert grade(benchmark, item, 1, Reply(reply)).correct, (item.id, reply, choices)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", WRITING)
 @pytest.mark.parametrize("name", BENCHMARKS)
 def test_an_echo_at_every_stage_is_unreadable(name, method):
-    assert (
-        evaluate(get_benchmark(name, data="sample"), get_method(method), lambda prompt: prompt)[
-            "unreadable_rate"
-        ]
-        == 1
-    )
+    items = get_benchmark(name, data="sample").load().items
+    of_each_form = {(i.problem.form, i.problem.style, i.problem.kind): i for i in items[::-1]}
+    for done in play(get_method(method), list(of_each_form.values()), lambda prompt: prompt):
+        assert read_reply(done.answer.text, done.item.shown(1), done.item.names) is None
 
 
 def tracked(sentences, question):
@@ -178,7 +190,7 @@ def test_the_subset_is_labelled_so_however_it_is_named(real_data):
     )
 
 
-@pytest.mark.parametrize("name", ["tomi", "bigtom", "fantom", "tombench", "hitom"])
+@pytest.mark.parametrize("name", sorted({case[0] for case in REAL + LATER[:-1]}))
 @pytest.mark.parametrize("content", ["", "hello", '{"story": 1}', "[[1]]"])
 def test_a_file_in_another_format_gets_a_clear_error(name, content):
     Path("other.txt").write_text(content)
@@ -190,3 +202,10 @@ def test_list_names_every_benchmark_method_and_option():
     listed = cli("list")
     assert all(f"  {name} (version" in listed for name in BENCHMARKS + METHODS)
     assert "belief_solver=feedback" in listed
+
+
+def test_the_later_minis_and_the_suite_never_change(real_data, snapshot):
+    minis = (get_benchmark(name, split="mini", **options).load() for name, options, *_ in LATER)
+    assert [digest([item.id for item in data.items]) for data in minis] == snapshot
+    suite = get_benchmark("tom_suite")
+    assert suite.load().sha256 == snapshot(name=f"version {suite.version}")

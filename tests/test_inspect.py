@@ -45,7 +45,7 @@ def test_a_sample_logs_only_its_set_up_and_its_stages_beyond_what_a_bare_task_do
     ours = inspect_log(server, "tomi", "vanilla")
     bare = Task([Sample("Hello")], scorer=includes())
     [bare] = inspect_eval(bare, model=MODEL, model_base_url=server.url, display="none")
-    assert events(ours) - events(bare) == {"span_begin": 2, "span_end": 2}
+    assert events(ours) - events(bare) == {"span_begin": 2, "span_end": 2, "state": 1}
 
 
 def test_both_spellings_of_a_solver_are_one_method_in_reports(server):

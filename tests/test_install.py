@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 from drive import MODEL, ROOT, shell
 
+_LEFT_OUT = ("anthropic", "torch", "transformers", "sentence_transformers", "ray")
+"""Extras, without which the two commands must work."""
+
 
 def environment(folder):
     """A new environment that borrows our dependencies, but not our own install or its hook."""
@@ -19,7 +22,11 @@ def environment(folder):
     borrowed = folder / "borrowed"
     borrowed.mkdir()
     for path in Path(site.getsitepackages()[0]).iterdir():
-        if "tom_tasks" not in path.name and path.suffix != ".pth":
+        if (
+            not path.name.startswith(_LEFT_OUT)
+            and "tom_tasks" not in path.name
+            and path.suffix != ".pth"
+        ):
             (borrowed / path.name).symlink_to(path)
     (packages / "borrowed.pth").write_text(f"{borrowed}\n")
     return folder / "bin/python"
@@ -54,7 +61,10 @@ def git_address(source):
     [wheel_from_sdist, git_address, lambda source: ["-e", source]],
     ids=["wheel", "git", "editable"],
 )
-def test_both_commands_run_and_uninstalling_leaves_lm_eval_working(target, server, tmp_path):
+def test_both_commands_run_and_uninstalling_leaves_lm_eval_working(
+    target, server, tmp_path, small_lm_eval, monkeypatch
+):
+    monkeypatch.setenv("PYTHONPATH", small_lm_eval)
     python = environment(tmp_path / "environment")
     shell(
         python,

@@ -73,7 +73,8 @@ def test_a_prompt_over_a_local_window_is_counted_and_not_silently_cut():
 
 
 def test_a_local_reply_that_fills_its_budget_is_truncated():
-    assert locally(Local(reply=lambda _: "um " * 256), "tomi_vanilla")["truncated_rate"] == 1
+    model, options = Local(reply=lambda _: "um " * 256), {"data": "sample", "early_stop": False}
+    assert locally(model, "tomi_vanilla", metadata=options)["truncated_rate"] == 1
 
 
 def test_a_local_models_cache_is_its_own():

@@ -20,6 +20,11 @@ Alice entered the kitchen.
 John moved the celery to the table."""
 SECOND = "Where does John think Bob looks for the celery?"
 
+READING_STAGES = (
+    *("timeline", "segmentation", "compression", "records", "changes", "reduction"),
+    *("first_roster", "comes_or_goes", "roster"),
+)
+
 
 def episode(method, question=SECOND, model=ideal_reader, story=CELERY, **options):
     item = Item(
@@ -143,15 +148,10 @@ def test_a_list_question_sees_every_speaker_and_a_yes_no_question_the_named_one(
     assert stages_of(done["0-0-0/belief_choice/0"]) == ["timeline", "belief_chain", "answer"]
 
 
-@pytest.mark.parametrize("method", METHODS + LEAN)
+@pytest.mark.parametrize("method", [name for name in METHODS + LEAN if name != "no_story"])
 def test_every_prompt_that_reasons_about_people_carries_hitoms_assumptions(method):
     done = play(get_method(method), get_benchmark("hitom", data="sample").load().items)
-    prompts = [
-        r.prompt
-        for e in done
-        for r, _ in e.turns
-        if r.stage not in ("timeline", "segmentation", "compression")
-    ]
+    prompts = [r.prompt for e in done for r, _ in e.turns if r.stage not in READING_STAGES]
     assert all("People may lie" in prompt for prompt in prompts)
 
 
@@ -178,6 +178,14 @@ def test_an_unusable_stage_falls_back_to_the_whole_story_and_says_so(reply):
 
 @pytest.mark.parametrize("method", METHODS + LEAN)
 @pytest.mark.parametrize("benchmark", BENCHMARKS)
+def test_every_method_answers_every_benchmark(benchmark, method):
+    metrics = evaluate(get_benchmark(benchmark, data="sample"), get_method(method))
+    assert metrics["calls_per_item"] > 0
+    assert metrics["unreadable_rate"] < 0.5 or method == "no_story"
+
+
+@pytest.mark.parametrize("method", METHODS + LEAN)
+@pytest.mark.parametrize("benchmark", BENCHMARKS)
 def test_changing_the_gold_answer_and_labels_changes_no_prompt(benchmark, method):
     items = get_benchmark(benchmark, data="sample").load().items[:12]
     altered = [
@@ -189,6 +197,7 @@ def test_changing_the_gold_answer_and_labels_changes_no_prompt(benchmark, method
             labels={"belief": "true", "order": "7"},
             perceivers=((),),
             cluster="c",
+            reality="another",
             problem=replace(item.problem, choices=item.problem.choices[::-1]),
         )
         for item in items
@@ -200,7 +209,7 @@ def test_changing_the_gold_answer_and_labels_changes_no_prompt(benchmark, method
     assert before == after
 
 
-@pytest.mark.parametrize("method", METHODS + LEAN)
+@pytest.mark.parametrize("method", [name for name in METHODS + LEAN if name != "no_story"])
 def test_braces_and_template_marks_in_a_story_stay_text(method):
     story = "Bob wrote {story} and {0!r} and {{ x }} and $prompt on a card. Bob left."
     done = episode(method, "Where will Bob look for the celery?", lambda prompt: "", story)

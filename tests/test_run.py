@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from drive import BENCHMARKS, LEAN, METHODS, MODEL, cli, load_runs, program, shell, write_lines
+from drive import LEAN, MODEL, cli, load_runs, program, shell, write_lines
 
 from tom_tasks import TomTasksError, get_benchmark, get_method
 from tom_tasks.runner.estimate import estimate
@@ -72,7 +72,7 @@ def test_a_grid_of_several_models_runs_reports_and_then_has_nothing_left_to_do(s
     )
     printed = cli(*arguments)
     assert len(load_runs([Path("out")])) == 8
-    assert all(text in printed for text in ("timetom_lean", "context=full", "mock, not a model"))
+    assert all(text in printed for text in ("timetom_lean", "context=full", "[mock,"))
     calls = len(server.requests)
     assert cli(*arguments) == printed
     assert len(server.requests) == calls
@@ -195,7 +195,7 @@ def test_a_wrong_key_is_one_message():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--methods", "simtm"], "Unknown method 'simtm'. Choose from: cot, perceptom"),
+        (["--methods", "simtm"], "Unknown method 'simtm'. Choose from: cot, decompose_tom"),
         (["-T", "contxt=full"], "Unknown -T option 'contxt'"),
         (["-S", "timtom.lean=true"], "Unknown name in -S timtom.lean"),
         (
@@ -258,8 +258,8 @@ def test_a_dry_run_prices_the_grid_and_calls_nothing(server):
 def test_a_dry_run_is_within_a_tenth_of_the_real_calls(real_data):
     options = {"split": "mini", "fantom.subset": True}
     for cell in Plan(
-        benchmarks=[name for name in BENCHMARKS if name != "custom"],
-        methods=METHODS + LEAN,
+        benchmarks=["tomi", "bigtom", "fantom", "tombench", "hitom"],
+        methods=[*Plan().methods, *LEAN],
         benchmark_options=options,
     ).cells():
         asked = []

@@ -18,6 +18,8 @@ from tom_tasks.testing.offline import evaluate
 TOMI = get_benchmark("tomi", data="sample")
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 NAMES = {
+    "set:ALL_character": "character_all",
+    "set:character_answer_consistency": "character_consistency",
     "set:ALL*": "all_star_free",
     "set:ALL": "all_star_choice",
     "belief:multiple-choice": "belief_choice",
@@ -77,10 +79,10 @@ def test_fantoms_metrics_equal_the_authors_scorers(real_data, context):
         wanted |= {
             prefix + NAMES[key.partition(":")[2]]: x
             for key, x in expected[task].items()
-            if ":" in key and "character" not in key
+            if ":" in key
         }
     assert {name: 100 * metrics[name] for name in wanted} == pytest.approx(wanted, abs=0.1)
-    assert len(wanted) == 32
+    assert len(wanted) == 36
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -102,9 +104,11 @@ def test_f1_and_matthews_correlation_equal_scikit_learns(seed):
         replace(r, perception=Perception(1, 1, not e, False, False))
         for r, e in zip(rows * 3, exact, strict=False)
     ]
-    assert perception_metrics(rows)["perception_answer_mcc"].value == pytest.approx(
-        matthews_corrcoef(exact[: len(rows)], [r.correct for r in rows])
-    )
+    found, right = perception_metrics(rows)["perception_answer_mcc"], [r.correct for r in rows]
+    if len(set(right)) == 1:
+        assert found is None
+    else:
+        assert found.value == pytest.approx(matthews_corrcoef(exact[: len(rows)], right))
 
 
 def test_the_standard_error_is_clustered_by_story():
@@ -154,12 +158,18 @@ def test_a_reply_in_the_form_that_we_ask_for_is_graded_alike_by_the_authors_rule
 def test_perception_diagnostics_count_unusable_and_omitted_views_against_the_method():
     item = TOMI.load().items[4]  # Tobias perceives events 1 to 4.
     assert compare_views(item, {"Tobias": [1, 2, 3, 4]}).exact
-    assert compare_views(item, {"Tobias": [1, 2, 6]}) == Perception(2 / 3, 0.5, True, True, False)
-    assert compare_views(item, {"Tobias": [1, 2, 3, 4], "Wren": None}) == Perception(
-        0.5, 0.5, False, False, True
+    assert compare_views(item, {"Tobias": [1, 2, 6]}) == Perception(
+        2 / 3, 0.5, True, True, False, "wide_range"
     )
-    assert compare_views(item, {}) == Perception(0, 0, False, False, True)
+    assert compare_views(item, {"Tobias": [1, 2, 3, 4], "Wren": None}) == Perception(
+        0.5, 0.5, False, False, True, "unusable"
+    )
+    assert compare_views(item, {}) == Perception(0, 0, False, False, True, "unusable")
     assert evaluate(TOMI, get_method("ssetom"), lambda prompt: "")["perception_recall"] == 0
+
+
+def test_an_ablation_that_builds_no_views_has_no_diagnostics():
+    assert "perception_recall" not in evaluate(TOMI, get_method("timetom", timeline_only=True))
 
 
 def scored(replies, *flags):

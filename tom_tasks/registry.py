@@ -1,6 +1,7 @@
 """Every benchmark and method by name. One line here puts it in both harnesses."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -14,6 +15,7 @@ from tom_tasks.benchmarks.base import Benchmark
 from tom_tasks.core.errors import TomTasksError, unknown
 from tom_tasks.core.method import Method
 from tom_tasks.core.problem import digest
+from tom_tasks.solvers.self_consistency import SelfConsistency
 
 _BUILT_IN = (
     "benchmarks.tomi:ToMi",
@@ -22,6 +24,11 @@ _BUILT_IN = (
     "benchmarks.fantom.benchmark:FANToM",
     "benchmarks.tombench:ToMBench",
     "benchmarks.hitom:HiToM",
+    "benchmarks.opentom.benchmark:OpenToM",
+    "benchmarks.mmtom_qa:MMToMQA",
+    "benchmarks.adv_csfb:AdvCSFB",
+    "benchmarks.tomato:ToMATO",
+    "benchmarks.suite.benchmark:Suite",
     "benchmarks.custom.benchmark:Custom",
     "solvers.vanilla:Vanilla",
     "solvers.cot:CoT",
@@ -29,6 +36,13 @@ _BUILT_IN = (
     "solvers.timetom:TimeToM",
     "solvers.perceptom:PercepToM",
     "solvers.ssetom:SSEToM",
+    "solvers.ledger.method:LedgerMethod",
+    "solvers.rectom.method:RecToM",
+    "solvers.decompose_tom:DecomposeToM",
+    "solvers.dwm:DWM",
+    "solvers.self_consistency:SelfConsistency",
+    "solvers.likelihood:Likelihood",
+    "solvers.no_story:NoStory",
     "solvers.upper_bound:UpperBound",
 )
 LEAN = "_lean"
@@ -64,6 +78,7 @@ def _load() -> None:
     for path in _BUILT_IN:
         module, name = path.split(":")
         register(getattr(import_module(f"tom_tasks.{module}"), name))
+    SelfConsistency.find_method = get_method
     for entry in entry_points(group="tom_tasks.plugins"):
         entry.load()
     for source in filter(None, os.environ.get("TOM_TASKS_PLUGINS", "").split(os.pathsep)):
@@ -106,12 +121,21 @@ def method_class(name: str) -> type[Method]:
     return methods().get(name) or methods()[name.removesuffix(LEAN)]
 
 
+def split_method(given: str) -> tuple[str, dict[str, str]]:
+    """The name and options in NAME:option=value:option=value."""
+    name, *options = re.split(r":(?=\w+=)", given)
+    if ":" in name:
+        raise TomTasksError(f"Write {given!r} as NAME:option=value.")
+    return name, dict(option.split("=", 1) for option in options)
+
+
 def get_benchmark(name: str, /, **options: Any) -> Benchmark:
     """A benchmark with its options checked."""
     return benchmark_class(name).parse(options, name)
 
 
 def get_method(name: str, /, **options: Any) -> Method:
-    """A method with its options checked."""
-    cls = method_class(name)
+    """A method with its options checked. `name` may carry options, which then count most."""
+    name, own = split_method(name)
+    cls, options = method_class(name), options | own
     return cls.parse(options if name == cls.name else {**options, "lean": True}, name)

@@ -9,12 +9,19 @@ from tom_tasks.solvers.stages.common import (
     answer_who_knows,
     asks_who_knows,
     final_answer,
+    reduce_question,
     story_events,
     whose_belief,
 )
 from tom_tasks.solvers.stages.events import Event, Events, Views, intersect
 from tom_tasks.solvers.stages.formats import Asked, Format, Formats
-from tom_tasks.solvers.stages.work import COMMON_PROMPTS, StagedMethod, Work, text_if_complete
+from tom_tasks.solvers.stages.work import (
+    COMMON_PROMPTS,
+    StagedMethod,
+    ViewMethod,
+    Work,
+    text_if_complete,
+)
 from tom_tasks.solvers.timetom import (
     TimeToM,
     answer_with_feedback,
@@ -38,6 +45,7 @@ __all__ = [
     "SimToM",
     "StagedMethod",
     "TimeToM",
+    "ViewMethod",
     "Views",
     "Work",
     "answer_fact",
@@ -54,6 +62,7 @@ __all__ = [
     "form_event_units",
     "infer_perception",
     "intersect",
+    "reduce_question",
     "segment_events",
     "story_events",
     "take_perspective",

@@ -11,6 +11,8 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from tom_tasks.benchmarks.examples import with_examples
+from tom_tasks.benchmarks.slices import with_doubt_labels
 from tom_tasks.benchmarks.sources import Source
 from tom_tasks.core.errors import TomTasksError, explain
 from tom_tasks.core.files import read_bytes
@@ -60,10 +62,18 @@ class Benchmark(Options):
     """Options that a short name must show, beside `data` and `split`."""
     published: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Papers' own figures: each source with its CSV file, under `published/` unless absolute."""
+    is_audited: ClassVar[bool] = False
+    """Whether `read` labels its doubtful items, so that there is a score without them."""
+    people: ClassVar[tuple[tuple[str, float], ...]] = ()
+    """Published human scores under the default options, by metric."""
+    title: ClassVar[str] = ""
+    """Its name in a paper."""
+    citation: ClassVar[str] = ""
 
     data: FileName | None = Field(None, description="A file in the upstream format, or `sample`")
     split: Literal["full", "mini"] = Field("full", description="`mini` is a fixed, stratified part")
     shuffle: bool = Field(True, description="Let each seed reorder the options")
+    num_fewshot: int = Field(0, ge=0, le=32, description="Examples, for vanilla and likelihood")
 
     def sources(self) -> list[Source]:
         """The pinned files that these options need."""
@@ -95,6 +105,10 @@ class Benchmark(Options):
         folder = Path(__file__).with_name("published")
         return {source: folder / name for source, name in cls.published}
 
+    def citations(self) -> dict[str, str]:
+        """The works to cite for a run, by what they are for."""
+        return {self.title or self.name: self.citation} if self.citation else {}
+
     def across_seeds(self, seeds: Mapping[int, Sequence[Row]]) -> dict[str, float]:
         """Scores that need all seeds at once."""
         return {}
@@ -113,6 +127,11 @@ class Benchmark(Options):
         """
         return None
 
+    def official_metrics(self, rows: Sequence[Row]) -> Tallies:
+        """The authors' figures, from rows that hold their grader's readings and verdicts."""
+        tallies = self.metrics(rows)
+        return {name: tallies.get(name) for name in self.headline}
+
     def canonical(self) -> Self:
         """These options with whatever `data=PATH` implies made explicit."""
         return self
@@ -123,7 +142,8 @@ class Benchmark(Options):
     def load(self) -> Data:
         """The items under these options."""
         data = self.load_all()
-        items = self._mini(data.items) if self.split == "mini" else data.items
+        everything = with_doubt_labels(data.items) if self.is_audited else data.items
+        items = self._mini(everything) if self.split == "mini" else everything
         if not items:
             raise TomTasksError(f"{self.name} has no questions with the options {self.changed()}.")
         for item_id, times in Counter(item.id for item in items).most_common(1):
@@ -133,7 +153,13 @@ class Benchmark(Options):
                 )
         if not self.shuffle:
             items = [replace(item, shuffle=False) for item in items]
+        if self.num_fewshot:
+            items = with_examples(items, self.num_fewshot, [everything, self._sample_items()])
         return replace(data, items=items)
+
+    def _sample_items(self) -> list[Item]:
+        defaults = {"data": "sample"} | {k: getattr(self, k) for k in self.short_label_options}
+        return type(self)(**defaults).load_all().items if self.sample else []
 
     def load_all(self) -> Data:
         """Every item, before `split` and `shuffle` apply."""

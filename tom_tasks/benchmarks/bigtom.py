@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import Field, field_validator
 
 from tom_tasks.benchmarks.base import Benchmark, Files, Verdict, gold_letter
-from tom_tasks.benchmarks.slices import by_belief, whole_sets, with_set_sizes
+from tom_tasks.benchmarks.slices import by_belief, doubt, whole_sets, with_set_sizes
 from tom_tasks.benchmarks.sources import Source, github, hashes_under
 from tom_tasks.benchmarks.tomi import SIMTOM
 from tom_tasks.core.errors import TomTasksError
@@ -32,8 +32,11 @@ class BigToM(Benchmark):
     """Everyday stories in pairs, in which a character does or does not notice a change."""
 
     name = "bigtom"
+    title = "BigToM"
     headline = ("accuracy", "true_belief", "false_belief", "both_right")
     sample = "bigtom"
+    is_audited = True
+    citation = "Gandhi, Fränken, Gerstenberg and Goodman (2023)"
     published = (("TimeToM (Tables 5 and 6)", "bigtom-timetom.csv"),)
     mini_size = 100
 
@@ -84,12 +87,14 @@ class BigToM(Benchmark):
             story, question, right, wrong = (cell.strip() for cell in cells)
             if condition == _RIGHT_ANSWER_SECOND:
                 right, wrong = wrong, right
-            labels = {"condition": condition}
+            labels = {"condition": condition} | doubt(condition == _RIGHT_ANSWER_SECOND)
             # Nothing changes in a control story, so it is neither a true nor a false belief.
             if parts and parts[3] == "belief":
                 labels |= {"belief": parts[2], "set": f"{parts[1]}/{index}"}
             problem = Problem(story, question, "choice", (right, wrong), style="letter")
-            yield index, Item(f"{condition}/{index}", problem, right, labels, cluster=str(index))
+            reality = wrong if labels.get("belief") == "false" else right
+            name = f"{condition}/{index}"
+            yield index, Item(name, problem, right, labels, cluster=str(index), reality=reality)
 
     def stratum(self, item: Item) -> tuple[object, str]:
         return None, item.cluster

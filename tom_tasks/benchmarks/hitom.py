@@ -1,12 +1,14 @@
 """Hi-ToM (He et al. 2023): beliefs up to the fourth order, with and without communication."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from tom_tasks.benchmarks.base import Benchmark, Files, require_among
+from tom_tasks.benchmarks.slices import doubt
 from tom_tasks.benchmarks.sources import Source, github
 from tom_tasks.core.files import decode, parse_json
 from tom_tasks.core.problem import Item, Problem
@@ -57,12 +59,20 @@ class _File(BaseModel):
     data: list[_Question]
 
 
+def _story(row: _Question) -> str:
+    lines = [line for line in row.story.splitlines() if re.match(r"\d+ ", line)]
+    return "\n".join(lines) or row.story.strip()
+
+
 class HiToM(Benchmark):
     """Five people move an object, leave in turn, and may then lie about where it is."""
 
     name = "hitom"
+    title = "Hi-ToM"
     headline = ("accuracy", *(f"order_{n}" for n in range(5)), "communication", "no_communication")
     sample = "hitom.json"
+    is_audited = True
+    citation = "He, Wu, Jia, Mihalcea, Chen and Deng (2023)"
     short_label_options = ("variant",)
 
     variant: Literal["original", "autotom"] = Field(
@@ -75,12 +85,15 @@ class HiToM(Benchmark):
     def read(self, files: Files) -> list[Item]:
         [(path, content)] = files.items()
         rows = self.checked(_File, parse_json(decode(content, path), path), path).data
+        answers = defaultdict(set)
+        for row in rows:
+            answers[_story(row), row.question].add(row.answer)
         # Every question is stored twice. The CoTP copy has the better labels.
         rows = [row for row in rows if row.prompting_type == "CoTP"] or rows
+        real = {_story(row): row.answer for row in rows if row.question_order == 0}
         stories: dict[str, list[Item]] = {}
         for row in rows:
-            lines = [line for line in row.story.splitlines() if re.match(r"\d+ ", line)]
-            story = "\n".join(lines) or row.story.strip()
+            story = _story(row)
             choices = tuple(
                 part for part in re.split(r"(?:^|, )[A-Z]\. ", row.choices.strip()) if part
             )
@@ -88,10 +101,10 @@ class HiToM(Benchmark):
             labels = {
                 "order": str(row.question_order),
                 "talk": "communication" if row.deception else "no_communication",
-            }
+            } | doubt(len(answers[story, row.question]) > 1)
             problem = Problem(story, row.question, "choice", choices, rules=_RULES)
             stories.setdefault(story, []).append(
-                Item(str(row.sample_id), problem, row.answer, labels)
+                Item(str(row.sample_id), problem, row.answer, labels, reality=real.get(story))
             )
         return [item for items in stories.values() for item in items]
 

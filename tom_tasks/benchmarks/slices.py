@@ -1,10 +1,10 @@
 """Slices that several benchmarks report under the same names."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tom_tasks.core.problem import Item
+from tom_tasks.core.problem import Item, Problem
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies, grouped, mean, where
 
@@ -35,6 +35,24 @@ def with_set_sizes(items: Sequence[Item]) -> list[Item]:
         else item
         for item in items
     ]
+
+
+def doubt(is_doubtful: object) -> dict[str, str]:
+    """The label of an item whose gold answer is, or is not, open to doubt."""
+    return {"doubtful": "yes" if is_doubtful else "no"}
+
+
+def with_doubt_labels(items: Sequence[Item]) -> list[Item]:
+    """Also doubt any item that repeats an option, or that the data answers in two ways."""
+    answers: dict[Problem, set[object]] = defaultdict(set)
+    for item in items:
+        answers[item.problem].add(item.answer)
+
+    def is_doubtful(item: Item) -> bool:
+        repeats = len(set(item.problem.choices)) < len(item.problem.choices)
+        return repeats or len(answers[item.problem]) > 1 or item.labels.get("doubtful") == "yes"
+
+    return [replace(item, labels=item.labels | doubt(is_doubtful(item))) for item in items]
 
 
 def whole_sets(rows: Sequence[Row]) -> tuple[list[list[Row]], int]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -50,12 +51,21 @@ def _task(path: str) -> str:
     return slug(PurePosixPath(path).stem)
 
 
+def _with_reality(item: Item, true_belief: str) -> Item:
+    """Reality is what the story's witness believes, if an option is translated alike."""
+    same = [choice for choice in item.problem.choices if slug(choice) == slug(true_belief)]
+    return replace(item, reality=same[0]) if same and "order" in item.labels else item
+
+
 class ToMBench(Benchmark):
     """Multiple-choice questions on 8 tasks and 31 abilities of social cognition."""
 
     name = "tombench"
+    title = "ToMBench"
     headline = ("accuracy", "task_average", "ability_average")
     sample = "tombench"
+    is_audited = True
+    citation = "Chen et al. (2024)"
     mini_size = 10
     short_label_options = ("language",)
     published = (("SSEToM (Table 1)", "tombench-ssetom.csv"),)
@@ -89,11 +99,17 @@ class ToMBench(Benchmark):
         )
 
     def read(self, files: Files) -> list[Item]:
-        return [
+        items = [
             self._item(_task(path), index, value, f"{path}, line {line}")
             for path, content in files.items()
             for index, (line, value) in enumerate(json_lines(decode(content, path), path))
         ]
+        real = {
+            item.cluster: item.answer
+            for item in items
+            if (item.labels.get("order"), item.labels.get("belief")) == ("1", "true")
+        }
+        return [_with_reality(item, str(real.get(item.cluster))) for item in items]
 
     def _item(self, task: str, index: int, value: dict[str, Any], place: str) -> Item:
         story, question, option = _KEYS[self.language]

@@ -3,20 +3,24 @@
 import ast
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
+from tom_tasks.benchmarks import tomi_paraphrased as paraphrased
 from tom_tasks.benchmarks.base import Benchmark, Files, Verdict, require_among
-from tom_tasks.benchmarks.slices import ORDERS, belief_cells, by_belief
+from tom_tasks.benchmarks.slices import ORDERS, belief_cells, by_belief, doubt
 from tom_tasks.benchmarks.sources import Source, github
 from tom_tasks.benchmarks.world import tracker
 from tom_tasks.benchmarks.world.sentences import parse_story
 from tom_tasks.core.files import decode, json_lines
 from tom_tasks.core.problem import Item, Problem
 from tom_tasks.scorers.rows import Row
-from tom_tasks.scorers.tally import Tallies, mean, where
+from tom_tasks.scorers.tally import Tallies, Tally, macro_mean, mean, where
 from tom_tasks.text.events import split_events
 
 SIMTOM = ("shawnsihyunlee/simulatedtom", "15cfd30b33dcad4fe64ed160eb6eb2417f9c5387")
@@ -64,26 +68,57 @@ def _labels(question_type: str) -> dict[str, str]:
     return {"type": question_type, "order": order} | (belief if order != "0" else {})
 
 
+def _tracked(item: Item, events: Sequence[tracker.Happening]) -> Item:
+    """The item with the real place, and doubted if what its people saw gives another answer."""
+    puts = [event for event in events if isinstance(event, tracker.Put)]
+    if not puts:
+        return item
+    chain = re.findall(r"(?<= )[A-Z][a-z]+", item.problem.question)
+    seen = tracker.belief(events, chain, puts[-1].thing) if chain else item.answer
+    return replace(
+        item, labels=item.labels | doubt(seen != item.answer), reality=puts[-1].container
+    )
+
+
 class ToMi(Benchmark):
     """Sally-Anne stories with memory, reality, first- and second-order questions."""
 
     name = "tomi"
+    title = "ToMi"
     headline = ("accuracy", "true_belief", "false_belief", "memory_reality", *ORDERS)
     sample = "tomi.jsonl"
+    is_audited = True
+    citation = "Le, Boureau and Nickel (2019)"
     short_label_options = ("variant",)
     published = (
         ("SSEToM (Table 1)", "tomi-ssetom.csv"),
         ("TimeToM (Tables 5 and 6)", "tomi-timetom.csv"),
     )
 
-    variant: Literal["balanced", "percept"] = Field(
-        "balanced", description="`percept` is Percept-ToMi, with its authors' gold perceivers"
+    variant: Literal["balanced", "percept", "paraphrased"] = Field(
+        "balanced", description="`percept` has gold perceivers; `paraphrased` has no templates"
     )
 
     def sources(self) -> list[Source]:
-        return [PERCEPT if self.variant == "percept" else BALANCED]
+        return {"balanced": [BALANCED], "percept": [PERCEPT]}.get(self.variant, paraphrased.SOURCES)
+
+    def citations(self) -> dict[str, str]:
+        later = {"balanced": "Wilf et al. (2023)", "percept": "Jung et al. (2024)"}
+        drawn = {f"ToMi, {self.variant}": later.get(self.variant, "Sclar et al. (2023)")}
+        return super().citations() | drawn
+
+    def files_at(self, path: Path) -> list[Path]:
+        if self.variant != "paraphrased":
+            return [path]
+        stem = path / "test" if path.is_dir() else path
+        return [stem.with_suffix(".txt"), stem.with_suffix(".trace")]
 
     def read(self, files: Files) -> list[Item]:
+        if self.variant == "paraphrased":
+            return [
+                replace(item, labels=item.labels | _labels(item.labels["type"]))
+                for item in paraphrased.read(files, _TYPE)
+            ]
         [(path, content)] = files.items()
         reader = self._percept if self.variant == "percept" else self._balanced
         return list(reader(decode(content, path), path))
@@ -99,7 +134,10 @@ class ToMi(Benchmark):
                 else None
             )
             problem = Problem(row.story, row.question, "choice", row.containers)
-            yield Item(str(index), problem, row.answer, _labels(row.question_type), perceivers=seen)
+            item = Item(
+                str(index), problem, row.answer, _labels(row.question_type), perceivers=seen
+            )
+            yield _tracked(item, events or [])
 
     def _percept(self, text: str, path: str) -> Iterator[Item]:
         for number, value in enumerate(csv.DictReader(io.StringIO(text)), 2):
@@ -112,13 +150,9 @@ class ToMi(Benchmark):
             require_among(row.answer, choices, f"{path}, row {number}")
             story = "\n".join(f"{sentence}." for sentence in row.story)
             problem = Problem(story, row.question, "choice", tuple(choices))
-            yield Item(
-                row.index,
-                problem,
-                row.answer,
-                _labels(row.question_type),
-                perceivers=row.perceivers,
-            )
+            labels = _labels(row.question_type)
+            item = Item(row.index, problem, row.answer, labels, perceivers=row.perceivers)
+            yield _tracked(item, events)
 
     def stratum(self, item: Item) -> tuple[object, str]:
         return item.labels["type"], item.id
@@ -135,4 +169,16 @@ class ToMi(Benchmark):
             **{kind: mean(where(rows, type=kind)) for kind in ("memory", "reality")},
             **{name: mean(where(rows, order=order)) for name, order in ORDERS.items()},
             **belief_cells(rows),
+            "cell_average": self._cell_average(rows),
         }
+
+    def official_metrics(self, rows: Sequence[Row]) -> Tallies:
+        return super().official_metrics(rows) | {"cell_average": self._cell_average(rows)}
+
+    def _cell_average(self, rows: Sequence[Row]) -> Tally | None:
+        """Thought Tracing's score: the mean of the eight types of belief question."""
+        types = [
+            f"{o}_{agent}_{tom}" for o in ORDERS for agent in "01" for tom in ("tom", "no_tom")
+        ]
+        is_wanted = self.variant == "paraphrased"
+        return macro_mean([where(rows, type=name) for name in types]) if is_wanted else None

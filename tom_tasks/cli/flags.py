@@ -14,6 +14,14 @@ BenchmarkOptions = Annotated[
     list[str] | None, typer.Option("-T", metavar="NAME=VALUE", help="A benchmark option.")
 ]
 Seed = Annotated[int, typer.Option(help="The seed that orders the options.")]
+Labels = Annotated[
+    list[str] | None, typer.Option(metavar="LABEL", help="Slice accuracy by these labels.")
+]
+
+
+def split_names(flags: list[str] | None) -> list[str]:
+    """Names from a flag that is repeated, or that has commas or spaces between them."""
+    return [name for flag in flags or [] for name in flag.replace(",", " ").split()]
 
 
 def pairs(flags: list[str] | None, *, typed: bool = False) -> dict[str, Any]:

@@ -5,13 +5,9 @@ from typing import Annotated
 
 import typer
 
-from tom_tasks.cli.flags import BenchmarkOptions, pairs
+from tom_tasks.cli.flags import BenchmarkOptions, pairs, split_names
 from tom_tasks.cli.report import report
 from tom_tasks.runner.plan import PRESETS, Plan
-
-
-def _names(flags: list[str] | None) -> list[str]:
-    return [name for flag in flags or [] for name in flag.replace(",", " ").split()]
 
 
 def run(
@@ -25,7 +21,8 @@ def run(
         list[str] | None, typer.Option(help="Names with commas between. Default: tomi.")
     ] = None,
     methods: Annotated[
-        list[str] | None, typer.Option(help="Names with commas between. Default: all six.")
+        list[str] | None,
+        typer.Option(help="NAME or NAME:option=value, with commas. Default: the papers' six."),
     ] = None,
     seeds: Annotated[int | None, typer.Option(help="How many. Default: 1.")] = None,
     out: Annotated[
@@ -83,9 +80,9 @@ def run(
     """Run a grid of models, benchmarks and methods. Run again, it continues."""
     flags = {name: value for name, value in locals().items() if name in Plan.model_fields}
     flags |= {
-        "models": _names(model),
-        "benchmarks": _names(benchmarks),
-        "methods": _names(methods),
+        "models": split_names(model),
+        "benchmarks": split_names(benchmarks),
+        "methods": split_names(methods),
         "benchmark_options": pairs(benchmark_options),
         "method_options": pairs(method_options),
         "model_args": pairs(model_args, typed=True),
@@ -93,7 +90,7 @@ def run(
     plan = Plan.assemble(preset, config, flags)
     if dry_run:
         from tom_tasks.cli.dry_run import dry_run as estimate
-        from tom_tasks.reports.table import print_tables
+        from tom_tasks.reports.terminal import print_tables
 
         print_tables([estimate(plan)])
         return

@@ -7,6 +7,8 @@ _SHAPES = {
         "text": "the letter in parentheses and the text of one option",
         "letter": "the letter of one option in parentheses",
         "brackets": "the letter of one option in double square brackets",
+        "bare_letter": "the letter of one option alone",
+        "bare_text": "the text of one option without its letter",
         "yes_no": "yes or no",
         "list": "the names, separated by commas",
         "free": "one or two sentences",
@@ -16,6 +18,8 @@ _SHAPES = {
         "text": "一个选项的字母（放在括号里）和内容",
         "letter": "一个选项的字母（放在括号里）",
         "brackets": "一个选项的字母（放在双层方括号里）",
+        "bare_letter": "一个选项的字母",
+        "bare_text": "一个选项的内容",
         "yes_no": "是或否",
         "list": "用逗号隔开的人名",
         "free": "一两句话",
@@ -50,6 +54,19 @@ def option_line(problem: Problem, index: int) -> str:
     return f"({LETTERS[index]}) {problem.choices[index]}"
 
 
+def written_answer(problem: Problem, reading: str | tuple[str, ...]) -> str:
+    """An answer that code has found, as `instruction` asks a model to write it."""
+    if isinstance(reading, tuple):
+        return f"Answer: {', '.join(reading) or 'nobody'}"
+    if problem.form != "choice":
+        return f"Answer: {reading}"
+    index = problem.choices.index(reading)
+    letter = LETTERS[index]
+    forms = {"letter": f"({letter})", "brackets": f"[[{letter}]]"}
+    forms |= {"bare_letter": letter, "bare_text": reading}
+    return f"Answer: {forms.get(problem.style) or option_line(problem, index)}"
+
+
 def question_block(problem: Problem, question: str | None = None) -> str:
     """The question, or `question` in its place, with its topic and options."""
     lines = [problem.topic] if problem.topic else []
@@ -58,7 +75,13 @@ def question_block(problem: Problem, question: str | None = None) -> str:
     return "\n".join(lines)
 
 
+def worked_examples(problem: Problem) -> str:
+    """The problem's examples with their answers, to go before it. Empty if it has none."""
+    return "".join(f"Story:\n{e.story}\n\n{e.question}\n{e.written}\n\n" for e in problem.examples)
+
+
 def complete_prompt(problem: Problem) -> str:
     """The whole problem as one prompt, for solvers that are not ours."""
     parts = (problem.rules, problem.story, question_block(problem))
-    return "\n\n".join(filter(None, parts)) + "\n" + instruction(problem, direct=False)
+    asked = "\n\n".join(filter(None, parts))
+    return f"{worked_examples(problem)}{asked}\n{instruction(problem, direct=False)}"

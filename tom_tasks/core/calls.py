@@ -54,6 +54,8 @@ class Request:
     """Which draw this is of an otherwise equal request. Each has its own seed and cache key."""
     temperature: float | None = None
     """The temperature for this call, in place of the run's."""
+    continuations: tuple[str, ...] = ()
+    """Texts to rank as the prompt's sequel. The reply is then a JSON list of log-probabilities."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "history", tuple(self.history))

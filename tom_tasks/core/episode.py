@@ -18,6 +18,7 @@ def cleaned(reply: Reply) -> Reply:
 
 def given_problem(method: Method, item: Item, seed: int) -> Problem:
     """What a method works on. Only an oracle is handed the gold answer, labels or id."""
+    method.check(item.problem)
     if not method.is_oracle:
         item = Item("", item.shown(seed), "", shuffle=False)
     return method.problem_for(item, seed)
@@ -49,6 +50,9 @@ class Episode:
                 requests = self._steps.send([])
         except StopIteration as finished:
             self.pending, self.answer = [], finished.value
+            if not self.answer.model:  # An answer that code wrote must not hide a mock.
+                served_as = (reply.model for _, reply in self.turns if reply.model)
+                self.answer = replace(self.answer, model=next(served_as, ""))
             return
         if not self.method.share:
             requests = [replace(request, shared=False) for request in requests]

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 Kind = Literal["narrative", "dialogue"]
 Form = Literal["choice", "yes_no", "list", "free"]
-Style = Literal["text", "letter", "brackets", "phrase"]
+Style = Literal["text", "letter", "brackets", "bare_letter", "bare_text", "phrase"]
 Reading = str | tuple[str, ...] | None
 """An option's text, "yes" or "no", a list of names, or free text. None is unreadable."""
 
@@ -20,6 +20,18 @@ def digest(*parts: object) -> str:
     """A short hash that is the same in every process."""
     text = "\x1f".join(str(part) for part in parts)
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A solved question on another story, to be shown before a problem."""
+
+    story: str
+    question: str
+    """With its topic and options."""
+    answer: str
+    written: str
+    """The answer as a model is asked to write it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +55,7 @@ class Problem:
 
     "phrase" asks for a free answer in a few words.
     """
+    examples: tuple[Example, ...] = ()
 
     @property
     def story_id(self) -> str:
@@ -65,6 +78,8 @@ class Item:
     perceivers: tuple[tuple[str, ...], ...] | None = None
     """For each event of the story, who really perceives it."""
     shuffle: bool = True
+    reality: Reading = None
+    """The answer of someone who takes everyone to know how things are, if there is one."""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -69,9 +69,9 @@ def lost_reply(status: int, message: str, model: str, *, has_room: bool = False)
     """
     if is_transient(status, message):
         raise FailedCall(f"HTTP {status}: {message}")
-    if status in (400, 413, 422):
-        if _OVERFLOW.search(message) or (has_room and _limit_is_too_high(message)):
-            return Reply("", "context_overflow")
+    too_long = _OVERFLOW.search(message) or (has_room and _limit_is_too_high(message))
+    if status in (400, 413, 422) and too_long:
+        return Reply("", "context_overflow")
     if status in (400, 403, 422) and _FILTER.search(message):
         return Reply("", "content_filter")
     raise TomTasksError(

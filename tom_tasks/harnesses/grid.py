@@ -10,6 +10,9 @@ from tom_tasks.benchmarks.base import Benchmark, Data
 from tom_tasks.core.method import Method
 from tom_tasks.core.options import FileName, Options, Several
 
+VLLM = ("vllm/", "vllm-completions/")
+"""The providers that start a server unless they are given one."""
+
 
 @dataclass(frozen=True)
 class Cell:

@@ -49,7 +49,10 @@ def model_names(runs: Sequence[Run], names: list[str]) -> list[str]:
 
 def method_names(runs: Sequence[Run]) -> list[str]:
     """Each run's method with its options, and its version or code where there are several."""
-    details = [{"version": run.method.version, **_short(source=run.method.source)} for run in runs]
+    details = [
+        {**run.method.options, "version": run.method.version, **_short(source=run.method.source)}
+        for run in runs
+    ]
     return _distinct([run.method.label for run in runs], details)
 
 

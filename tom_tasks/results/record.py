@@ -104,12 +104,14 @@ class MethodRecord(Record):
     def of(method: Method) -> "MethodRecord":
         """The record of a method."""
         options = {key: value for key, value in method.changed().items() if key != "prompts"}
+        inner = method.wrapped or method
+        options |= {"method_version": inner.version} if method.wrapped else {}
         return MethodRecord(
             name=method.name,
             version=method.version,
             options=options,
             prompts=method.templates.fingerprint,
-            source=source_fingerprint(type(method)),
+            source=source_fingerprint(type(method)) or source_fingerprint(type(inner)),
             oracle=method.is_oracle or None,
         )
 
@@ -117,6 +119,7 @@ class MethodRecord(Record):
     def label(self) -> str:
         """The method with its form and the options that set it apart."""
         options = self.options | ({"prompts": self.prompts[:8]} if self.prompts else {})
+        options.pop("method_version", None)
         return _with_options(self.name + ("_lean" if options.pop("lean", False) else ""), options)
 
 

@@ -9,7 +9,14 @@ from typing import NamedTuple
 from tom_tasks.benchmarks.base import Benchmark
 from tom_tasks.scorers.perception import perception_metrics
 from tom_tasks.scorers.rows import Row, Usage
-from tom_tasks.scorers.tally import Tally, cluster_index, jackknife, seed_mean_without_each
+from tom_tasks.scorers.tally import (
+    Tally,
+    cluster_index,
+    jackknife,
+    mean,
+    seed_mean_without_each,
+    where,
+)
 
 _ALWAYS = ("truncated", "empty", "content_filter", "context_overflow")
 _WHEN_SEEN = ("error", "missing")
@@ -26,6 +33,8 @@ def by_seed(rows: Iterable[Row]) -> dict[int, list[Row]]:
 def scores(benchmark: Benchmark, rows: Sequence[Row]) -> dict[str, Tally]:
     """The benchmark's scores and the perception diagnostics, for one seed."""
     tallies = benchmark.metrics(rows) | perception_metrics(rows)
+    sound = [row for row in where(rows, doubtful="no") if benchmark.counts_in_accuracy(row)]
+    tallies["accuracy_without_doubtful"] = mean(sound)
     return {name: tally for name, tally in tallies.items() if tally}
 
 
@@ -62,8 +71,8 @@ def _official(benchmark: Benchmark, rows: Sequence[Row]) -> dict[str, float]:
         replace(row, reading=row.official[0], correct=row.official[1]) if row.official else row
         for row in rows
     ]
-    tallies = benchmark.metrics(theirs)
-    return {f"official_{name}": t.value for name in benchmark.headline if (t := tallies.get(name))}
+    tallies = benchmark.official_metrics(theirs)
+    return {f"official_{name}": tally.value for name, tally in tallies.items() if tally}
 
 
 def _rates(rows: Sequence[Row]) -> dict[str, float]:
@@ -74,8 +83,12 @@ def _rates(rows: Sequence[Row]) -> dict[str, float]:
     if not all(trace.sees_truncation for trace in traces):
         del rates["truncated_rate"]
     for fault in _ALWAYS:
-        hit = sum(any(call.fault == fault for call in trace.calls[:-1]) for trace in traces)
+        hit = sum(any(call.fault == fault for call in trace.stage_calls) for trace in traces)
         rates[f"stage_{fault}_rate"] = hit / len(rows)
+    for route in sorted({trace.answered_by for trace in traces if trace.answered_by}):
+        rates[f"answered_by_{route}_rate"] = sum(t.answered_by == route for t in traces) / len(rows)
+    if votes := [trace.agreement for trace in traces if trace.agreement is not None]:
+        rates["agreement"] = fmean(votes)
     stages = sorted({stage for trace in traces for stage in trace.stages})
     if stages:
         rates["fallback_rate"] = sum(any(trace.stages.values()) for trace in traces) / len(rows)

@@ -20,17 +20,20 @@ class Estimate:
     output_tokens: int = 0
 
 
-def estimate(cell: Cell, limit: int | None = None) -> Estimate:
-    """The calls and tokens of one seed."""
+def estimate(cell: Cell, limit: int | None = None, *, at_most: bool = False) -> Estimate:
+    """The calls and tokens of one seed. `at_most` assumes the replies that cost most."""
+    reply = cell.method.dry_run_most if at_most else cell.method.dry_run_reply
+    needless = () if at_most else (cell.method.wrapped or cell.method).optional_stages
     total = Estimate()
 
     def count(calls: list[Call]) -> list[Reply]:
-        for call in calls:
+        for call in (call for call in calls if call.request.stage not in needless):
             total.calls += 1
             for message in call.request.messages():
-                total.input_tokens += estimate_tokens(message["content"]) + _CHAT_FRAME
+                read = estimate_tokens(message["content"]) + _CHAT_FRAME
+                total.input_tokens += read * max(len(call.request.continuations), 1)
             total.output_tokens += call.request.expected_tokens
-        return [Reply(cell.method.dry_run_reply(call.request)) for call in calls]
+        return [Reply(reply(call.request)) for call in calls]
 
     Scheduler(cell.method, cell.data.items[:limit], [1], lambda episode: None).drain(count, 64)
     return total

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.files import parse_json, read_text, require_writable
-from tom_tasks.harnesses.grid import vllm_server
+from tom_tasks.harnesses.grid import VLLM, vllm_server
 from tom_tasks.results.record import RUN_FORMAT, check_format
 from tom_tasks.runner.plan import Plan
 
@@ -50,7 +50,7 @@ def _check(plan: Plan) -> None:
         raise TomTasksError("--limit counts within each worker. Drop it, or drop --workers.")
     addresses = [(name, plan.base_url) for name in plan.models]
     addresses.append((plan.perception_model or "", None))
-    started = {name for name, url in addresses if name.startswith("vllm/") and not vllm_server(url)}
+    started = {name for name, url in addresses if name.startswith(VLLM) and not vllm_server(url)}
     if plan.workers > 1 and started:
         raise TomTasksError(
             f"Each worker would start a vLLM server for {min(started)}. Start one, and give its "

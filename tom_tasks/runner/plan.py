@@ -64,7 +64,7 @@ class Plan(GridSettings):
         """The grid, with every option and data file checked before any call is made."""
         own = {k: v for k, v in self.benchmark_options.items() if k not in CallOptions.model_fields}
         benchmarks = {name: registry.benchmark_class(name) for name in self.benchmarks}
-        methods = {name: registry.method_class(name) for name in self.methods}
+        methods = {m: registry.method_class(registry.split_method(m)[0]) for m in self.methods}
         built = [
             registry.get_method(n, **o)
             for n, o in _share_out(
@@ -80,6 +80,8 @@ class Plan(GridSettings):
         cells = [Cell(benchmark, data, method) for benchmark, data in loaded for method in distinct]
         for cell in cells:
             given_problem(cell.method, cell.data.items[0], 1)
+            for item in cell.data.items:
+                cell.method.check(item.problem)
         if not cells:
             raise TomTasksError("The grid is empty. Give at least one benchmark and one method.")
         return cells
@@ -115,6 +117,6 @@ def _share_out(
             raise unknown(
                 f"{flag} option", key, {f for cls in owners.values() for f in cls.model_fields}
             )
-        if owner in shares:
-            shares[owner][name] = value
+        for given, share in shares.items():
+            share |= {name: value} if dot and given.partition(":")[0] == owner else {}
     return shares

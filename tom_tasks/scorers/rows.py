@@ -31,6 +31,14 @@ class Trace:
     """None for a method that selects no events."""
     sees_truncation: bool = True
     """False where the backend does not say whether it cut a reply off."""
+    answered_by: str | None = None
+    steps: tuple[str, ...] = ()
+    agreement: float | None = None
+
+    @property
+    def stage_calls(self) -> tuple[Usage, ...]:
+        """The calls but for the one whose reply was scored."""
+        return self.calls if self.answered_by == "code" else self.calls[:-1]
 
     @staticmethod
     def of(episode: Episode, *, sees_truncation: bool = True) -> "Trace":
@@ -46,8 +54,16 @@ class Trace:
             )
             for request, reply in episode.turns
         )
-        views = episode.notes.views if episode.method.perceives else None
-        return Trace(calls, episode.notes.stages, views, sees_truncation)
+        notes = episode.notes
+        return Trace(
+            calls,
+            notes.stages,
+            notes.views if episode.method.builds_views else None,
+            sees_truncation,
+            notes.answered_by,
+            tuple(notes.steps),
+            notes.agreement,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +75,13 @@ class Perception:
     too_wide: bool
     missing: bool
     unusable: bool
+    error: str | None = None
+    """The gravest kind of error, or "none". Rows of run format 1 lack it."""
+
+    @property
+    def is_right(self) -> bool:
+        """Whether every view is right on the events that bear on the answer."""
+        return self.error in ("none", "lacks_irrelevant") if self.error else self.exact
 
     @property
     def exact(self) -> bool:

@@ -138,6 +138,49 @@ def weighted_f1(rows: Sequence[Row]) -> Tally | None:
     return confusion(rows, cell, 6, formula)
 
 
+def macro_f1(rows: Sequence[Row], said: Callable[[Row], object] | None = None) -> Tally | None:
+    """The mean F1 of the classes that are some row's `gold` label or are given as an answer.
+
+    `said` gives a row's class, by default its reading. None is wrong, and is no class.
+    """
+    if not rows:
+        return None
+    pairs = [(row.labels["gold"], said(row) if said else row.reading) for row in rows]
+    classes = {name: None for pair in pairs for name in pair if name is not None}
+    places = {name: place for place, name in enumerate(classes)}
+    counts = np.zeros((len(rows), len(places), 2))
+    for line, (gold, answer) in enumerate(pairs):
+        counts[line, places[gold]] += 2 * (gold == answer), 1
+        if answer is not None:
+            counts[line, places[answer], 1] += 1
+
+    def formula(sums: Counts) -> Counts:
+        hits, sizes = sums[..., 0::2], sums[..., 1::2]
+        return np.asarray((hits / np.maximum(sizes, 1)).sum(axis=-1) / (sizes > 0).sum(axis=-1))
+
+    return Tally([row.cluster for row in rows], counts.reshape(len(rows), -1), formula)
+
+
+def mean_of(tallies: Sequence[Tally | None]) -> Tally | None:
+    """The unweighted mean of several metrics. None unless every one has rows."""
+    parts = [tally for tally in tallies if tally]
+    if not parts or len(parts) < len(tallies):
+        return None
+    rows = np.cumsum([0, *(len(part.clusters) for part in parts)])
+    columns = np.cumsum([0, *(part.counts.shape[1] for part in parts)])
+    counts = np.zeros((rows[-1], columns[-1]))
+    for n, part in enumerate(parts):
+        counts[rows[n] : rows[n + 1], columns[n] : columns[n + 1]] = part.counts
+
+    def formula(sums: Counts) -> Counts:
+        each = [
+            part.formula(sums[..., columns[n] : columns[n + 1]]) for n, part in enumerate(parts)
+        ]
+        return np.asarray(np.mean(each, axis=0))
+
+    return Tally([cluster for part in parts for cluster in part.clusters], counts, formula)
+
+
 def jackknife(estimates: Counts) -> float | None:
     """The standard error from leave-one-cluster-out estimates, if there are enough of them."""
     if len(estimates) < 2 or not np.isfinite(estimates).all():

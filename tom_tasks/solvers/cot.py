@@ -13,6 +13,8 @@ class CoT(Method):
     """Reason step by step, then answer."""
 
     name = "cot"
+    title = "CoT"
+    citation = "Wei et al. (2022)"
     prompt_files = (Path(__file__).with_suffix(".toml"),)
 
     def solve(self, problem: Problem, notes: Notes) -> Steps[Reply]:

@@ -42,6 +42,8 @@ class PercepToM(StagedMethod):
     """List the perceivers of every event, and keep the events that the whole chain perceives."""
 
     name = "perceptom"
+    title = "PercepToM"
+    citation = "Jung et al. (2024)"
     version = 2
     prompt_files = (COMMON_PROMPTS, Path(__file__).with_suffix(".toml"))
 

@@ -27,6 +27,8 @@ class SimToM(StagedMethod):
     """Keep what the outermost character knows, and answer from that."""
 
     name = "simtom"
+    title = "SimToM"
+    citation = "Wilf et al. (2023)"
     version = 2
     prompt_files = (COMMON_PROMPTS, Path(__file__).with_suffix(".toml"))
 

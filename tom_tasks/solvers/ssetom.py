@@ -52,6 +52,8 @@ class SSEToM(StagedMethod):
     """Keep the events at whose place a character is present."""
 
     name = "ssetom"
+    title = "SSEToM"
+    citation = "An anonymous ACL submission"
     version = 2
     label = "E"
     prompt_files = (COMMON_PROMPTS, Path(__file__).with_suffix(".toml"))

@@ -64,6 +64,8 @@ class TimeToM(StagedMethod):
     """Put the story on a timeline, and intersect the times that characters are aware of."""
 
     name = "timetom"
+    title = "TimeToM"
+    citation = "Hou et al. (2024)"
     version = 2
     label = "t"
     prompt_files = (COMMON_PROMPTS, Path(__file__).with_suffix(".toml"))
@@ -71,6 +73,10 @@ class TimeToM(StagedMethod):
     belief_solver: BeliefSolver = Field("feedback", description="off, prompt or feedback (Table 3)")
     timeline_only: bool = Field(False, description="Answer from the whole timeline (Table 4)")
     compression: bool = Field(True, description="Compress the chain for first-order questions")
+
+    @property
+    def builds_views(self) -> bool:
+        return not self.timeline_only
 
     def solve(self, problem: Problem, notes: Notes) -> Steps[Reply]:
         work = Work(self, problem, notes)

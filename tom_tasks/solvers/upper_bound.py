@@ -18,7 +18,9 @@ class UpperBound(Vanilla):
     """An oracle baseline: answers from the events that the characters really perceive."""
 
     name = "upper_bound_gold_perception"
+    title = "Gold perception"
     version = 2
+    takes_examples = False
     is_oracle = True
     prompt_files = (Path(__file__).with_name("vanilla.toml"),)
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tom_tasks.core.asking import instruction, question_block
+from tom_tasks.core.asking import instruction, question_block, worked_examples
 from tom_tasks.core.budget import ANSWER
 from tom_tasks.core.calls import Reply, Request, Steps
 from tom_tasks.core.method import Method, Notes
@@ -13,6 +13,8 @@ class Vanilla(Method):
     """Ask the question, and nothing else."""
 
     name = "vanilla"
+    title = "Vanilla"
+    takes_examples = True
     prompt_files = (Path(__file__).with_suffix(".toml"),)
 
     def solve(self, problem: Problem, notes: Notes) -> Steps[Reply]:
@@ -23,5 +25,5 @@ class Vanilla(Method):
             question=question_block(problem),
             instruction=instruction(problem),
         )
-        [reply] = yield [Request("answer", prompt, max_tokens=ANSWER)]
+        [reply] = yield [Request("answer", worked_examples(problem) + prompt, max_tokens=ANSWER)]
         return reply

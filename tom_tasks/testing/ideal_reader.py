@@ -10,76 +10,17 @@ and everyone to see all of a narrative. That gives replies of the right form and
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable
 
-from tom_tasks.benchmarks.world import tracker
-from tom_tasks.benchmarks.world.generator import CONVERSATION
-from tom_tasks.benchmarks.world.sentences import parse_story
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.solvers.stages.events import runs
+from tom_tasks.testing import later_stages
 from tom_tasks.testing.naive_answers import answer_naively
-from tom_tasks.text.events import speakers_of
+from tom_tasks.testing.scenes import block, known_to, numbered, scene, story_lines
 
-Scene = list[tuple[frozenset[str], str]]
-"""Each event's perceivers and place."""
-_NEARBY = 4
 _COMING_OR_GOING = re.compile(
     r"(?!The )[A-Z]\w+(?:(?:,| and)? [A-Z]\w+)* (?:entered|exited|left|is in) the "
 )
-_SPOKEN = (
-    (r"Hello, I am joining.*", f"entered the {CONVERSATION}"),
-    (r"I have to step out.*", f"left the {CONVERSATION}"),
-    (r"I have just (.*)", r"\1"),
-    (r"I keep wondering.*", "hummed"),
-)
-
-
-def _block(prompt: str, heading: str) -> str:
-    return (
-        prompt.partition(f"\n{heading}\n")[2]
-        .rpartition("\n\n")[0]
-        .partition("\n\nEvents by place:")[0]
-    )
-
-
-def _story(prompt: str) -> Sequence[str]:
-    return _block(prompt, "Story:").split("\n")
-
-
-def _numbered(prompt: str) -> dict[int, str]:
-    return {
-        int(n): text for n, text in re.findall(r"(?m)^[tE]?(\d+): (.*)", _block(prompt, "Events:"))
-    }
-
-
-def _narrated(line: str) -> str:
-    name, _, said = line.partition(": ")
-    for pattern, narration in _SPOKEN:
-        if found := re.fullmatch(pattern, said):
-            return f"{name} {found.expand(narration)}"
-    return line
-
-
-@lru_cache(maxsize=256)
-def _scene(lines: tuple[str, ...]) -> Scene:
-    if story := parse_story([_narrated(line) for line in lines]):
-        seen = tracker.perceivers(story)
-        return [
-            (names, e.room or f"mind of {' and '.join(sorted(names))}")
-            for names, e in zip(seen, story, strict=True)
-        ]
-    talking = [speakers_of(line) for line in lines]
-    if all(talking):
-        near = (talking[max(0, i - _NEARBY) : i + _NEARBY] for i in range(len(lines)))
-        return [
-            (frozenset(name for names in group for name in names), CONVERSATION) for group in near
-        ]
-    return [(frozenset({"everyone"}), "here")] * len(lines)
-
-
-def _known(lines: Iterable[str], name: str) -> list[int]:
-    return [n for n, (names, _) in enumerate(_scene(tuple(lines)), 1) if names & {name, "everyone"}]
 
 
 def _spans(numbers: Iterable[int]) -> list[str]:
@@ -118,16 +59,16 @@ def _name(prompt: str) -> str:
 
 def _number(prompt: str) -> str:
     label = "t" if "t1:" in prompt.partition("\n")[0] else "E"
-    return "\n".join(f"{label}{n}: {line}" for n, line in enumerate(_story(prompt), 1))
+    return "\n".join(f"{label}{n}: {line}" for n, line in enumerate(story_lines(prompt), 1))
 
 
 def _chain(prompt: str) -> str:
-    events = _numbered(prompt)
-    return _keep(prompt, events, _known(events.values(), _name(prompt)))
+    events = numbered(prompt)
+    return _keep(prompt, events, known_to(events.values(), _name(prompt)))
 
 
 def _compress(prompt: str) -> str:
-    events = _numbered(prompt)
+    events = numbered(prompt)
     kept = [n for n, line in events.items() if not _COMING_OR_GOING.match(line)]
     if '"other"' not in prompt:
         return _keep(prompt, events, kept)
@@ -136,13 +77,13 @@ def _compress(prompt: str) -> str:
 
 
 def _retell(prompt: str) -> str:
-    lines = _story(prompt)
-    return "\n".join(lines[number - 1] for number in _known(lines, _name(prompt))) or "none"
+    lines = story_lines(prompt)
+    return "\n".join(lines[number - 1] for number in known_to(lines, _name(prompt))) or "none"
 
 
 def _perceivers(prompt: str) -> str:
-    lines = tuple(_story(prompt))
-    pairs = zip(lines, _scene(lines), strict=True)
+    lines = tuple(story_lines(prompt))
+    pairs = zip(lines, scene(lines), strict=True)
     return json.dumps(
         [{"event": line, "perceivers": sorted(names)} for line, (names, _) in pairs],
         ensure_ascii=False,
@@ -150,18 +91,18 @@ def _perceivers(prompt: str) -> str:
 
 
 def _perceivers_by_number(prompt: str) -> str:
-    lines = tuple(_numbered(prompt).values())
-    seen = [sorted(names) for names, _ in _scene(lines)]
+    lines = tuple(numbered(prompt).values())
+    seen = [sorted(names) for names, _ in scene(lines)]
     if '"characters"' not in prompt:
         return _compact(**{str(n): ", ".join(names) for n, names in enumerate(seen, 1)})
     names = sorted({name for names in seen for name in names})
     return _compact(
-        characters=[{"name": name, **_presence(prompt, _known(lines, name))} for name in names]
+        characters=[{"name": name, **_presence(prompt, known_to(lines, name))} for name in names]
     )
 
 
 def _locations(prompt: str) -> str:
-    places = [place for _, place in _scene(tuple(_numbered(prompt).values()))]
+    places = [place for _, place in scene(tuple(numbered(prompt).values()))]
     if "Reply in JSON" not in prompt:
         return "\n".join(f"E{n}: {place}" for n, place in enumerate(places, 1))
     if '"places"' not in prompt:
@@ -175,16 +116,16 @@ def _locations(prompt: str) -> str:
 def _track(prompt: str) -> str:
     if "Reply in JSON" in prompt:
         return _chain(prompt)
-    lines, name = tuple(_numbered(prompt).values()), _name(prompt)
-    known = _known(lines, name)
+    lines, name = tuple(numbered(prompt).values()), _name(prompt)
+    known = known_to(lines, name)
     return "\n".join(
         f"E{n}: ({name}, {'present' if n in known else 'absent'}, {place})"
-        for n, (_, place) in enumerate(_scene(lines), 1)
+        for n, (_, place) in enumerate(scene(lines), 1)
     )
 
 
 def _whose(prompt: str) -> str:
-    story = _block(prompt, "Story:")
+    story = block(prompt, "Story:")
     question = prompt.rpartition("\nQuestion: ")[2].partition("\n")[0]
     return next(
         (n for n in re.findall(r"(?<=\w )[A-Z]\w+(?: [A-Z]\w+)?", question) if n in story), "none"
@@ -209,6 +150,7 @@ _STAGES: dict[str, Callable[[str], str]] = {
     "perception": _perception,
     "locations": _locations,
     "tracking": _track,
+    **later_stages.STAGES,
     **dict.fromkeys(("answer", "initial_answer", "belief_solver", "feedback"), answer_naively),
 }
 _OPENINGS = {
@@ -221,6 +163,7 @@ _OPENINGS = {
     "For each ": "perception",
     "Say where": "locations",
     "Follow a ": "tracking",
+    **later_stages.OPENINGS,
 }
 
 

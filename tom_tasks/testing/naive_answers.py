@@ -11,6 +11,9 @@ def answer_naively(prompt: str) -> str:
             return _choose(prompt, found[1], found[2])
         return f"Answer: {followed}"
     context, _, asked = prompt.rpartition("Question: ")
+    facts, heading, _ = context.partition("\nFacts:\n")
+    if heading:
+        context = re.sub(r"in\((.+?), (.+?)\)", r"The \1 is in the \2.", context[len(facts) :])
     question = asked.partition("\n")[0]
     if options := re.findall(r"(?m)^\(([A-Z])\) (.*)", asked):
         thing = re.search(r"the ([\w -]+?)(?: really| now| at the beginning| is)?\?", question)
@@ -47,6 +50,8 @@ def answer_naively(prompt: str) -> str:
 
 def _choose(prompt: str, letter: str, text: str) -> str:
     closing = prompt.rpartition("\n")[2]
+    if "option alone" in closing or "without its letter" in closing:
+        return f"Answer: {letter if 'alone' in closing else text}"
     if re.search("square brackets|方括号", closing):
         return f"Answer: [[{letter}]]"
     return (

@@ -1,5 +1,6 @@
 """Runs a method against a plain function, with no harness and no server."""
 
+import json
 from collections.abc import Callable, Sequence
 
 from tom_tasks.benchmarks.base import Benchmark
@@ -11,7 +12,7 @@ from tom_tasks.core.scheduler import Scheduler
 from tom_tasks.results.grading import grade
 from tom_tasks.results.summary import summarise
 from tom_tasks.scorers.rows import Trace
-from tom_tasks.solvers.stages.work import StagedMethod
+from tom_tasks.solvers.stages.work import ViewMethod
 from tom_tasks.testing.ideal_reader import ideal_reader
 
 Model = Callable[[str], str | Reply]
@@ -24,8 +25,13 @@ def play(
 
     def reply(request: Request) -> Reply:
         # A plain method's stages are its own affair, and the ideal reader only plays along there.
-        by_stage = model is ideal_reader and isinstance(method, StagedMethod)
+        by_stage = model is ideal_reader and isinstance(method, ViewMethod)
         said = ideal_reader(request.prompt, request.stage) if by_stage else model(request.prompt)
+        if isinstance(said, str) and request.continuations:
+            reading = said.rpartition("Answer:")[2].lower()
+            said = json.dumps(
+                [-(text.strip().lower() not in reading) for text in request.continuations]
+            )
         return said if isinstance(said, Reply) else Reply(said)
 
     episodes: list[Episode] = []

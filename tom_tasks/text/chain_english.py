@@ -44,6 +44,14 @@ _VIEWPOINT = re.compile(
     rf"|(?i:from|in) (?P<b>{NAME})['’]s? (?:{_ATTITUDE}|point of view|standpoint|mind|eyes)"
     rf"|(?i:from|in) the (?:{_ATTITUDE}|point of view|standpoint|mind|eyes) of (?P<c>{NAME})"
 )
+_NARRATOR = re.compile(rf"(?i:from|in) (?:the )?narrator['’]s (?:{_ATTITUDE}|point of view), ")
+_ROLE_PLAY = re.compile(
+    rf"As (?P<name>{NAME}), (?:what is your (?:attitude|reaction)|how (?:do|would) you feel)\b"
+)
+_A_CHANGE = re.compile(
+    rf"how (?:does|did|will|would) [^,?]{{1,80}}['’]s? (?!{_ATTITUDE}|mind|mood|feeling)"
+    rf"[a-z]+ change(?: for (?P<name>{NAME}))?(?: [a-z]+)*\?"
+)
 _SETTING = re.compile(r"\b(?:after|before|when|while|once)\b", re.I)
 _THE_TEXT = re.compile(
     r"\b(?:in|according to|based on|during) (?:the|this|their) "
@@ -124,7 +132,16 @@ _SPEECH = re.compile(
 
 def parse_english(question: str, problem: Problem) -> tuple[list[str], str] | None:
     """The chain's names and the first-order question, or None if there is any doubt."""
+    if told := _NARRATOR.match(question):
+        rest = _THE_TEXT.sub("", question[told.end() :])
+        is_fact = not (mentions(rest, problem) or _MENTAL.search(rest) or _PRONOUN.search(rest))
+        return ([], "") if is_fact and not _AGENT.search(rest) else None
+    if (role := _ROLE_PLAY.match(question)) and not _BELIEF.search(question):
+        return [role["name"]], ""
     lead, names, main = _split_lead(question, problem)
+    if names and lead == "" and (change := _A_CHANGE.fullmatch(main)):
+        # "…change for Ben?" asks how things look to Ben.
+        return None if _BELIEF.search(main) else ([*names, *filter(None, [change["name"]])], "")
     outermost = _OUTERMOST.search(main)
     if outermost is None:
         if names:

@@ -76,7 +76,7 @@ def find_name(name: str, story: str) -> str | None:
         return None
     if HAN.search(name):
         return name if name in story else None
-    spelt = r"(?:\.? |[-'’])?".join(re.escape(letter) for letter in letters)
+    spelt = r"(?:\.? |[-'’_])?".join(re.escape(letter) for letter in letters)
     # Chinese puts no space round a Latin name.
     edge = r"[^\W\u4e00-\u9fff]"
     found = re.findall(rf"(?<!{edge}){spelt}(?!{edge})", story, re.IGNORECASE)

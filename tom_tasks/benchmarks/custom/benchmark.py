@@ -19,7 +19,17 @@ from tom_tasks.core.options import Several
 from tom_tasks.core.problem import Item, Kind, Reading
 from tom_tasks.scorers.free_text import says_phrase, token_f1
 from tom_tasks.scorers.rows import Row
-from tom_tasks.scorers.tally import Tallies, all_right, count, mean, slices, weighted_f1, where
+from tom_tasks.scorers.tally import (
+    Tallies,
+    all_right,
+    count,
+    grouped,
+    macro_f1,
+    mean,
+    slices,
+    weighted_f1,
+    where,
+)
 from tom_tasks.text.labels import slug
 
 _FEW_VALUES = 12
@@ -42,7 +52,7 @@ class Custom(Benchmark):
 
     name = "custom"
     version = 2
-    headline = ("accuracy", "yes_no_f1", "set_all")
+    headline = ("accuracy", "macro_f1", "yes_no_f1", "set_all")
     sample = "custom.csv"
     mini_size = 200
 
@@ -52,6 +62,7 @@ class Custom(Benchmark):
     slice_by: Several[str] = Field(
         (), description="Columns to slice by; by default, all with few values"
     )
+    macro_f1: bool = Field(False, description="Also score the answers as classes, by slice")
     form: Kind | None = Field(
         None, description="narrative or dialogue; by default told from each story"
     )
@@ -115,6 +126,8 @@ class Custom(Benchmark):
                 if (first := places.setdefault(item.id, place)) != place:
                     raise BadRow(f"the id {item.id!r} is also that of {first}. Make it unique")
                 extras.append(_other_columns(row))
+                if self.macro_f1 and item.problem.choices:
+                    item.labels["gold"] = str(item.answer).casefold()
                 items.append(item)
             except BadRow as fault:
                 if len(faults) == _MOST_FAULTS:
@@ -179,6 +192,7 @@ class Custom(Benchmark):
     def metrics(self, rows: Sequence[Row]) -> Tallies:
         metrics = {"accuracy": mean(rows), "yes_no_f1": weighted_f1(where(rows, form="yes_no"))}
         metrics |= slices(rows, "form", "form_")
+        classed = [row for row in rows if self.macro_f1 and "gold" in row.labels]
         sets, incomplete = whole_sets(rows)
         if sets or incomplete:
             metrics |= {"set_all": all_right(sets), "incomplete_sets": count(incomplete)}
@@ -186,7 +200,13 @@ class Custom(Benchmark):
             {label for row in rows for label in row.labels if label.startswith("by_")}
         ):
             metrics |= slices(rows, label, f"{label}_")
-        return metrics
+            groups = grouped(classed, label).items()
+            metrics |= {f"{label}_{value}_macro_f1": macro_f1(g, _class) for value, g in groups}
+        return metrics | {"macro_f1": macro_f1(classed, _class)}
+
+
+def _class(row: Row) -> str | None:
+    return row.reading.casefold() if isinstance(row.reading, str) else None
 
 
 def _other_columns(row: dict[str, Any]) -> dict[str, str]:

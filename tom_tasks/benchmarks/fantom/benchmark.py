@@ -1,6 +1,7 @@
 """FANToM's options and questions."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +19,7 @@ from tom_tasks.benchmarks.fantom.files import (
 )
 from tom_tasks.benchmarks.fantom.metrics import fantom_metrics
 from tom_tasks.benchmarks.fantom.official import official_verdict
-from tom_tasks.benchmarks.slices import with_set_sizes
+from tom_tasks.benchmarks.slices import doubt, with_set_sizes
 from tom_tasks.benchmarks.sources import Source
 from tom_tasks.core.files import decode, parse_json
 from tom_tasks.core.options import Several
@@ -26,7 +27,7 @@ from tom_tasks.core.problem import Form, Item, Problem, Reading
 from tom_tasks.scorers.free_text import is_nearer, load_embedder, token_f1
 from tom_tasks.scorers.rows import Row
 from tom_tasks.scorers.tally import Tallies
-from tom_tasks.text.events import split_events
+from tom_tasks.text.events import speakers, split_events
 
 QuestionKind = Literal[
     "belief_choice",
@@ -39,10 +40,26 @@ QuestionKind = Literal[
 ]
 
 
+def _annotated(item: Item) -> Item:
+    """The item with whom it is about, any doubt, and the answer if everyone knew everything."""
+    problem, labels = item.problem, dict(item.labels)
+    knowing = item.answer if isinstance(item.answer, tuple) else ()
+    if found := re.search(r"^Does (.+?) know|(?i:does) (\S+)", problem.question):
+        labels["character"] = (found[1] or found[2]).lower()
+        knowing = (found[1],) if found[1] and item.answer == "yes" else knowing
+    # Nothing shows that someone who never speaks was there.
+    labels |= doubt(set(knowing) - set(speakers(problem.story)))
+    realities: dict[Form, Reading] = {"yes_no": "yes", "list": item.names}
+    if problem.form == "choice":
+        realities["choice"] = item.wrong[0] if labels["belief"] == "false" else item.answer
+    return replace(item, labels=labels, reality=realities.get(problem.form))
+
+
 class FANToM(Benchmark):
     """Sets of questions on who knows what in a conversation."""
 
     name = "fantom"
+    title = "FANToM"
     headline = (
         "all_star_choice",
         "all_star_free",
@@ -55,6 +72,17 @@ class FANToM(Benchmark):
         "info_binary_f1",
     )
     sample = "fantom.json"
+    is_audited = True
+    citation = "Kim, Sclar, Zhou, Le Bras, Kim, Choi and Sap (2023)"
+    people = (
+        ("all_star_choice", 0.875),
+        ("belief_choice", 0.938),
+        *(
+            (f"{family}_{x}", 0.906)
+            for family in ("answerability", "info")
+            for x in ("all", "list")
+        ),
+    )
     short_label_options = ("subset", "context")
     published = (
         ("SSEToM (Table 1)", "fantom-ssetom.csv"),
@@ -138,9 +166,8 @@ class FANToM(Benchmark):
                 story, question, form, tuple(sorted(choices)), "dialogue", topic, style="letter"
             )
             labels |= {"kind": kind} if kind == "fact" else {"kind": kind, "set": group}
-            return Item(
-                f"{questions.set_id}/{kind}/{index}", problem, answer, labels, wrong, conversation
-            )
+            name = f"{questions.set_id}/{kind}/{index}"
+            return _annotated(Item(name, problem, answer, labels, wrong, conversation))
 
         if self.free_form:
             yield item("fact", 0, fact.question, "free", fact.correct_answer, order="0")

@@ -1,6 +1,7 @@
 """FANToM's metrics, for its main task (inaccessible information) and its control."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tom_tasks.benchmarks.slices import ORDERS, belief_cells, whole_sets
 from tom_tasks.scorers.rows import Row
@@ -20,6 +21,8 @@ def fantom_metrics(rows: Sequence[Row], *, free_form: bool) -> Tallies:
     control_sets = [s for s in sets if all(row.labels["access"] == "accessible" for row in s)]
     main = _task(where(rows, access="inaccessible"), main_sets, free_form)
     control = _task(where(rows, access="accessible"), control_sets, free_form)
+    main |= _by_character(main_sets)
+    control |= _by_character([where(members, access="accessible") for members in sets])
     return {
         **main,
         "accuracy": mean([row for row in rows if row.labels["kind"] != "fact"]),
@@ -52,3 +55,32 @@ def _task(rows: Sequence[Row], sets: Sequence[Sequence[Row]], free_form: bool) -
         metrics |= {f"{kind}_second_order_{name}": mean(group) for name, group in nestings if name}
     right = [row for row in where(rows, kind="belief_free") if row.correct]
     return metrics | {"belief_free_f1": mean(right, _overlap)}
+
+
+def _by_character(sets: Sequence[Sequence[Row]]) -> Tallies:
+    """Whether all that is said of a character in a set is right, and whether it agrees."""
+    characters: list[list[Row]] = []
+    for members in sets:
+        lists = {
+            (row.id.partition("/")[0], row.labels["kind"].removesuffix("list")): row
+            for row in members
+            if row.labels["kind"].endswith("list")
+        }
+        for name, rows in grouped(members, "character").items():
+            characters.append(list(rows))
+            for row in rows:  # A list answers the same yes/no question again.
+                whole = lists.get(
+                    (row.id.partition("/")[0], row.labels["kind"].removesuffix("binary"))
+                )
+                if whole:
+                    said = "yes" if name in map(str.lower, whole.reading or ()) else "no"
+                    characters[-1].append(
+                        replace(row, reading=said, correct=said == row.labels["gold"])
+                    )
+    polar = [[row for row in rows if "gold" in row.labels] for rows in characters]
+    agreeing = [
+        [replace(rows[0], correct=len({row.reading for row in rows}) == 1)]
+        for rows in polar
+        if rows
+    ]
+    return {"character_all": all_right(characters), "character_consistency": all_right(agreeing)}

@@ -152,3 +152,11 @@ def _distract(story: Story, dice: Dice, name: str, room: str) -> None:
         f"{name} wondered about the {topic}.",
         f"{name}: I keep wondering about the {topic}.",
     )
+
+
+def question_about(chain: Sequence[str], thing: str) -> str:
+    """The question for a chain of one or more."""
+    if len(chain) == 1:
+        return f"Where will {chain[0]} look for the {thing}?"
+    middle = "".join(f"{name} thinks that " for name in chain[1:-1])
+    return f"Where does {chain[0]} think that {middle}{chain[-1]} looks for the {thing}?"

@@ -25,7 +25,7 @@ from tenacity import RetryError
 from tom_tasks.core.calls import Reply, Request
 from tom_tasks.core.episode import cleaned
 from tom_tasks.core.responses import kept_failing
-from tom_tasks.harnesses.inspect import guard, internals, models, sample
+from tom_tasks.harnesses.inspect import guard, internals, logprobs, models, sample
 from tom_tasks.harnesses.inspect.outputs import NOT_SENT, http_error, reply_of
 from tom_tasks.harnesses.inspect.sharing import SharedStory
 
@@ -88,6 +88,8 @@ class Caller:
         key = request.shared_key(self.story.id)
         try:
             async with span(request.stage, type="stage", id=key and f"{key}:{uuid4().hex}"):
+                if request.continuations:
+                    return await logprobs.rank(model, request)
                 output = await self._generate(request, model, used)
                 if NOT_SENT not in (output.metadata or {}) and cleaned(reply_of(output)).fault:
                     # Format 1 cached failed calls, and thinking that had no room.

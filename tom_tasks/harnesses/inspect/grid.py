@@ -17,9 +17,10 @@ from tom_tasks.core.problem import digest
 from tom_tasks.core.responses import ATTEMPTS
 from tom_tasks.core.scheduler import by_story
 from tom_tasks.core.settings import CallOptions
-from tom_tasks.harnesses.grid import Cell, GridSettings, vllm_server
+from tom_tasks.harnesses.grid import VLLM, Cell, GridSettings, vllm_server
 from tom_tasks.harnesses.inspect.entry import SOLVERS, TASKS
 from tom_tasks.harnesses.inspect.internals import PrerequisiteError, address
+from tom_tasks.harnesses.inspect.logprobs import require_logprobs
 from tom_tasks.harnesses.inspect.models import PERCEPTION_ROLE, describe
 from tom_tasks.harnesses.inspect.task import OPEN_SAMPLES
 from tom_tasks.results.identity import public_name, source_fingerprint
@@ -31,7 +32,7 @@ _SAMPLES_PER_CONNECTION = 16
 
 
 def _model(name: str, **arguments: Any) -> Model:
-    if name.startswith("vllm/") and not vllm_server(arguments.get("base_url")):
+    if name.startswith(VLLM) and not vllm_server(arguments.get("base_url")):
         arguments.setdefault("host", "127.0.0.1")  # Inspect's default is open to the network.
     try:
         model = get_model(name, **arguments)
@@ -100,6 +101,8 @@ def run_shard(plan: GridSettings, grid: list[Cell], *, calls: CallOptions, numbe
         return
     for cell in cells:
         cell.benchmark.prepare()
+        for name in plan.models if cell.method.ranks_options else ():
+            require_logprobs(name)
     os.environ["INSPECT_CACHE_DIR"] = str(Path(plan.out, "cache"))
     models = [_model(name, base_url=plan.base_url, **plan.model_args) for name in plan.models]
     roles = {PERCEPTION_ROLE: _model(plan.perception_model)} if plan.perception_model else {}

@@ -1,6 +1,7 @@
 """Every use of Inspect's private names. `tests/test_internals.py` pins each."""
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from typing import Any
@@ -11,6 +12,7 @@ from inspect_ai.model import GenerateConfig, Model, ModelCall
 from inspect_ai.model._generate_config import active_generate_config, set_active_generate_config
 from rich.markup import escape
 
+from tom_tasks.core.calls import Reply
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.settings import no_thinking_switch
 from tom_tasks.harnesses.grid import vllm_server
@@ -73,6 +75,24 @@ def switch_thinking(model: Model, thinking: bool | None) -> None:
     if not hasattr(model.api, "enable_thinking"):
         raise no_thinking_switch(str(model))
     model.api.enable_thinking = thinking
+
+
+def hf_logprobs(model: Model, prompt: str, continuations: Sequence[str]) -> Reply:
+    """Scores from an hf/ model's own network, because Inspect gives none for a prompt."""
+    import torch
+
+    network, encode = vars(model.api)["model"], vars(model.api)["tokenizer"].encode
+    window, start = getattr(network.config, "max_position_embeddings", None), len(encode(prompt))
+    scores, read = [], 0
+    for text in continuations:
+        ids = torch.tensor([encode(prompt + text)], device=network.device)
+        if window and ids.shape[1] > window:
+            return Reply("", "context_overflow")
+        with torch.inference_mode():
+            logits = network(ids).logits[0, start - 1 : -1].float()
+        scores.append(logits.log_softmax(-1).gather(1, ids[0, start:, None]).sum().item())
+        read += ids.shape[1]
+    return Reply(json.dumps(scores), None, read, 0, model.name)
 
 
 def address(model: Model) -> str | None:

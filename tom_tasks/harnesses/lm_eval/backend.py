@@ -8,6 +8,7 @@ from typing import Any
 from lm_eval.api.model import CachingLM
 
 from tom_tasks.core.calls import Request
+from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import digest
 from tom_tasks.core.room import Room
 from tom_tasks.core.scheduler import Scheduler
@@ -145,11 +146,12 @@ class Backend(ABC):
         """Where this model's replies under `seed` are kept, if there is a cache."""
         return Namespace(self.caching.dbdict, f"{self._identity}:{seed}:") if self.caching else None
 
-    def record(self) -> ModelRecord:
+    def record(self, *, ranks_options: bool) -> ModelRecord:
         """The model and its settings, as results state them."""
         settings = decoding_settings(self.sent(Request("", ""), 1) | {"max_tokens": self.limit})
         settings |= self.setup.options.recorded() | system_setting(self.setup.system)
-        settings |= {"chat_template": False} if self.setup.chat_template is False else {}
+        if self.setup.chat_template is ranks_options:  # The opposite of the method's default.
+            settings["chat_template"] = ranks_options
         revision = self.setup.model_args.get("revision")
         return ModelRecord(
             name=identity.public_name(self.name),
@@ -158,6 +160,14 @@ class Backend(ABC):
             weights=self._weights,
             server=identity.server_fingerprint(getattr(self.lm, "base_url", None)),
         )
+
+
+def no_logprobs(model: str) -> TomTasksError:
+    """The error for `likelihood` with a backend that only writes."""
+    return TomTasksError(
+        f"likelihood needs log-probabilities, which this backend does not give for {model}. Use "
+        "--model hf, vllm or local-completions, or another method."
+    )
 
 
 def _copy(stops: Any) -> Any:

@@ -1,5 +1,6 @@
 """Calls any lm-eval model through `generate_until`, a batch for each round of stages."""
 
+import json
 from collections import defaultdict
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any
@@ -16,7 +17,7 @@ from tom_tasks.core.room import Attempts
 from tom_tasks.core.scheduler import Call, Scheduler
 from tom_tasks.core.settings import no_thinking_switch
 from tom_tasks.harnesses.lm_eval import internals, vllm_schemas
-from tom_tasks.harnesses.lm_eval.backend import Backend, Setup
+from tom_tasks.harnesses.lm_eval.backend import Backend, Setup, no_logprobs
 
 
 class Batched(Backend):
@@ -82,14 +83,41 @@ class Batched(Backend):
         )
 
     def _generate(self, calls: list[Call]) -> list[Reply]:
-        replies: dict[Call, Reply] = {}
-        unsettled = {call: self.room.attempts(call.request, limit=self.limit) for call in calls}
+        replies = self._rank([call for call in calls if call.request.continuations])
+        written = (call for call in calls if call not in replies)
+        unsettled = {call: self.room.attempts(call.request, limit=self.limit) for call in written}
         while unsettled:
             for call, reply in self._attempt(unsettled).items():
                 if settled := unsettled[call].settle(reply):
                     replies[call] = settled
                     del unsettled[call]
         return [replies[call] for call in calls]
+
+    def _rank(self, calls: list[Call]) -> dict[Call, Reply]:
+        """Log-probabilities. A chat template is applied only if it was asked for."""
+        replies: dict[Call, Reply] = {}
+        asked: dict[Call, tuple[list[Instance], int]] = {}
+        window = getattr(self.lm, "max_length", None)
+        for call in calls:
+            request = call.request
+            plain = "\n\n".join(message["content"] for message in self.messages(request))
+            context = self._context(request) if self.setup.chat_template else plain
+            lengths = [self._count(context + text) or 0 for text in request.continuations]
+            if isinstance(window, int) and max(lengths) > window:
+                replies[call] = Reply("", "context_overflow")
+                continue
+            pairs = ((context, text) for text in request.continuations)
+            asked[call] = [Instance("loglikelihood", {}, pair, 0) for pair in pairs], sum(lengths)
+        instances = [instance for each, _ in asked.values() for instance in each]
+        try:
+            with self._cached(0) as lm:  # No seed changes a probability.
+                scores = iter(lm.loglikelihood(instances) if instances else ())
+        except NotImplementedError:
+            raise no_logprobs(self.name) from None
+        for call, (each, read) in asked.items():
+            text = json.dumps([float(next(scores)[0]) for _ in each])
+            replies[call] = Reply(text, None, read or None, 0, self.name)
+        return replies
 
     def _attempt(self, calls: dict[Call, Attempts]) -> dict[Call, Reply]:
         replies: dict[Call, Reply] = {}

@@ -13,7 +13,8 @@ from tom_tasks import registry
 def pairs() -> dict[str, tuple[str, str]]:
     """The benchmark and method of each task name."""
     methods = registry.method_names()
-    return {f"{b}_{m}": (b, m) for b in registry.benchmarks() for m in methods}
+    tasks = {f"{b}_{m}": (b, m) for b in registry.benchmarks() for m in methods}
+    return tasks | {"tom_suite": ("tom_suite", "vanilla")}
 
 
 def _configs() -> list[dict[str, Any]]:

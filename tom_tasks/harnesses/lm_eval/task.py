@@ -19,16 +19,17 @@ from pydantic import BeforeValidator, Field
 from tqdm import tqdm
 
 from tom_tasks import registry
+from tom_tasks.benchmarks.base import Benchmark
 from tom_tasks.core.asking import complete_prompt
 from tom_tasks.core.episode import Episode
-from tom_tasks.core.errors import TomTasksError, unknown
+from tom_tasks.core.errors import unknown
 from tom_tasks.core.files import require_writable
 from tom_tasks.core.options import Options, Several
 from tom_tasks.core.problem import Item
 from tom_tasks.core.scheduler import Scheduler, by_story
 from tom_tasks.core.settings import CallOptions
 from tom_tasks.harnesses.lm_eval import internals, streaming
-from tom_tasks.harnesses.lm_eval.backend import Backend, Setup
+from tom_tasks.harnesses.lm_eval.backend import Backend, Setup, no_logprobs
 from tom_tasks.harnesses.lm_eval.batched import Batched
 from tom_tasks.harnesses.lm_eval.index import pairs
 from tom_tasks.harnesses.lm_eval.internals import Evaluation, running_evaluation
@@ -72,17 +73,12 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
             RunOptions,
         )
         self.option_names = {name for kind in kinds for name in kind.model_fields}
-        self._benchmark = registry.get_benchmark(benchmark, **kinds[0].own(given)).canonical()
         self._method = registry.get_method(method, **kinds[1].own(given))
         self._calls = CallOptions.parse(CallOptions.own(given), benchmark)
         self._run = RunOptions.parse(RunOptions.own(given), benchmark)
-        data = self._benchmark.load()
-        self._benchmark.prepare()
-        self._items = {item.id: item for item in data.items}
+        self._load(registry.get_benchmark(benchmark, **kinds[0].own(given)).canonical())
         self._metrics: dict[str, float] = {}
         self._results: dict[str, list[_Result]] = {}
-        self._stamp = stamp(BenchmarkRecord.of(self._benchmark, data))
-        self._stamp["method"] = MethodRecord.of(self._method).model_dump()
         version = f"{self._benchmark.version}.{self._method.version}.{READER_VERSION}"
         super().__init__(
             config={
@@ -94,6 +90,13 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
                 "metadata": {"version": version, "tom_tasks": self._stamp},
             }
         )
+
+    def _load(self, benchmark: Benchmark) -> None:
+        data = benchmark.load()
+        benchmark.prepare()
+        self._benchmark, self._items = benchmark, {item.id: item for item in data.items}
+        self._stamp = stamp(BenchmarkRecord.of(benchmark, data))
+        self._stamp["method"] = MethodRecord.of(self._method).model_dump()
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         """The items as lm-eval's documents."""
@@ -130,7 +133,11 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
             place = Path(evaluation.output_path)
             require_writable(place.parent if place.suffix == ".json" else place, "the results")
         if self.config.num_fewshot:
-            raise TomTasksError("The methods of tom-tasks are zero-shot. Drop --num_fewshot.")
+            options = self._benchmark.changed() | {"num_fewshot": self.config.num_fewshot}
+            self._load(registry.get_benchmark(self._benchmark.name, **options))
+            self.config.metadata["tom_tasks"] |= self._stamp
+        for item in self._items.values():
+            self._method.check(item.problem)
         templated = True if apply_chat_template else self._run.chat_template
         setup = Setup(
             evaluation.model_args,
@@ -141,6 +148,8 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
         )
         kind = streaming.Streaming if streaming.handles(evaluation.lm) else Batched
         self._backend: Backend = kind(evaluation.lm, setup)
+        if self._method.ranks_options and kind is not Batched:
+            raise no_logprobs(self._backend.name)
         self._docs = dict(self.doc_iterator(limit=limit, samples=samples))
         internals.set_instances(self, [])
 
@@ -180,7 +189,8 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
         rows = [row for results in self._results.values() for row, _, _ in results]
         self._metrics = summarise(self._benchmark, rows)
         self._aggregation = {name: _constant(value) for name, value in self._metrics.items()}
-        self.config.metadata["tom_tasks"]["model"] = self._backend.record().model_dump()
+        record = self._backend.record(ranks_options=self._method.ranks_options)
+        self.config.metadata["tom_tasks"]["model"] = record.model_dump()
 
     def _on_all_ranks(self, items: list[Item]) -> list[_Result]:
         """Under `accelerate launch`, each process takes whole stories and then gets all results."""
@@ -242,8 +252,9 @@ class TomTask(ConfigurableTask):  # type: ignore[misc]
     def higher_is_better(self) -> dict[str, bool]:
         """The direction of each metric that has one."""
         lower = ("_rate", "_per_item", "incomplete_", "_too_wide", "_missing", "_unusable")
+        marks = (*lower, "_wide_range", "_lacks_")
         plain = (name for name in self._metrics if not name.endswith(("_std", "_stderr")))
-        return {name: not any(mark in name for mark in lower) for name in plain}
+        return {name: not any(mark in name for mark in marks) for name in plain}
 
 
 def _constant(value: float) -> Callable[[Any], float]:

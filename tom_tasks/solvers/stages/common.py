@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tom_tasks.core.budget import budget
+from tom_tasks.core.budget import budget, estimate_tokens
 from tom_tasks.core.calls import Reply, Request, Steps
 from tom_tasks.core.problem import Problem
 from tom_tasks.solvers.stages.event_lists import parse_numbering
@@ -26,6 +26,7 @@ KNOWN_BY_NUMBER = Format(
 )
 """The lean format of the events that one character knows."""
 _MOST_WORDS_IN_A_NAME = 3
+_TRUST_RULE = re.compile(r"\btrust[^.]*\b(?:left|leaves?|exit\w*)\b[^.]*\blater\b", re.IGNORECASE)
 
 
 def listed_characters(problem: Problem) -> tuple[str, ...]:
@@ -33,6 +34,11 @@ def listed_characters(problem: Problem) -> tuple[str, ...]:
     if problem.form != "list":
         return ()
     return problem.characters or (speakers(problem.story) if problem.kind == "dialogue" else ())
+
+
+def trusts_later_leavers(problem: Problem) -> bool:
+    """Whether the benchmark's rules say that people trust those who left after them."""
+    return bool(_TRUST_RULE.search(problem.rules))
 
 
 def story_events(work: Work) -> Events:
@@ -87,6 +93,16 @@ def final_answer(work: Work, template: str, **values: object) -> Steps[Reply]:
     """The last call."""
     [reply] = yield [work.question(template, "answer", wording=None, **values)]
     return reply
+
+
+def reduce_question(work: Work, template: str, question: str, name: str) -> Steps[str]:
+    """Have the model reword a question with fewer beliefs. It stays as it is if that fails."""
+    prompt = work.prompt(template, question=question, character=name)
+    [reply] = yield [Request("reduction", prompt, max_tokens=budget(estimate_tokens(question)))]
+    lines = text_if_complete(reply).rpartition("Reworded:")[2].strip().splitlines()
+    is_one_question = len(lines) == 1 and lines[0].rstrip('"* ').endswith(("?", "？"))
+    work.notes.parsed("reduction", usable=is_one_question)
+    return lines[0].strip('"* ') if is_one_question else question
 
 
 def answer_fact(work: Work, story: str | None = None) -> Steps[Reply]:

@@ -43,6 +43,8 @@ class Format(Generic[T]):
     """The schema for a user's template that asks for ranges of numbers under "events"."""
     label: str = ""
     """What goes before an event's number in the prompt."""
+    repairs: int = 0
+    """How often an unusable reply is shown back to the model, in the template `repair`."""
 
 
 @dataclass(frozen=True)

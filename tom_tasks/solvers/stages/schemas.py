@@ -12,12 +12,13 @@ from tom_tasks.solvers.stages.events import Events
 from tom_tasks.solvers.stages.formats import Asked
 
 Schema = dict[str, Any]
-_TEXT: Schema = {"type": "string"}
+TEXT: Schema = {"type": "string"}
 _MOST_SPELT_OUT = 80
 """Providers limit the number of `enum` values in a schema."""
 
 
-def _object(properties: dict[str, Schema]) -> Schema:
+def object_of(properties: dict[str, Schema]) -> Schema:
+    """An object with exactly these keys."""
     return {
         "type": "object",
         "properties": properties,
@@ -30,7 +31,8 @@ def _one_of(values: list[str] | list[int], kind: str = "string") -> Schema:
     return {"type": kind} | ({"enum": values} if 0 < len(values) <= _MOST_SPELT_OUT else {})
 
 
-def _list(members: Schema, most: int) -> Schema:
+def list_of(members: Schema, most: int) -> Schema:
+    """A list of up to `most` members."""
     return {"type": "array", "items": members, "maxItems": max(most, 1)}
 
 
@@ -42,7 +44,7 @@ def _ranges(events: Events) -> Schema:
     last = events[-1].number if events else 0
     ends = range(1, min(last, _MOST_SPELT_OUT + 1) + 1)
     spans = [f"{a}-{b}" if a < b else str(a) for a in ends for b in ends if a <= b]
-    return _list(_one_of(spans), last)
+    return list_of(_one_of(spans), last)
 
 
 @lru_cache(maxsize=256)
@@ -53,33 +55,44 @@ def stays_schema(asked: Asked) -> str:
     optional = {"anyOf": [number, {"type": "null"}]}
     most = (len(events) + 1) // 2
     if asked.kind == "dialogue":
-        stay = _object({"enters": optional, "exits": optional})
-        return json.dumps(_object({"stays": _list(stay, most)}))
-    stays = _list(_object({"enters": number, "exits": optional}), most)
-    unnoticed = _list(number, len(events))
-    return json.dumps(_object({"stays": stays, "unnoticed": unnoticed, "label": optional}))
+        stay = object_of({"enters": optional, "exits": optional})
+        return json.dumps(object_of({"stays": list_of(stay, most)}))
+    stays = list_of(object_of({"enters": number, "exits": optional}), most)
+    unnoticed = list_of(number, len(events))
+    return json.dumps(object_of({"stays": stays, "unnoticed": unnoticed, "label": optional}))
 
 
-@lru_cache(maxsize=256)
 def kinds_schema(asked: Asked) -> str:
     """For each event, whether it is an entry, an exit or neither."""
-    kind = _one_of(["enters", "exits", "other"])
-    return json.dumps(_object(dict.fromkeys(_numbers(asked.events), kind)))
+    return labels_schema(("enters", "exits", "other"), asked)
 
 
 @lru_cache(maxsize=256)
-def texts_schema(asked: Asked) -> str:
+def labels_schema(labels: tuple[str, ...], asked: Asked) -> str:
+    """One of some labels for each event."""
+    return json.dumps(object_of(dict.fromkeys(_numbers(asked.events), _one_of(list(labels)))))
+
+
+def numbers_schema(key: str, most: int, asked: Asked) -> str:
+    """A list, under `key`, of up to `most` events' numbers."""
+    number = _one_of([event.number for event in asked.events], "integer")
+    return json.dumps(object_of({key: list_of(number, most)}))
+
+
+@lru_cache(maxsize=256)
+def texts_schema(asked: Asked, pattern: str = "") -> str:
     """A text for each event. A required key apiece leaves none out."""
-    return json.dumps(_object(dict.fromkeys(_numbers(asked.events), _TEXT)))
+    text = TEXT | ({"pattern": pattern} if pattern else {})
+    return json.dumps(object_of(dict.fromkeys(_numbers(asked.events), text)))
 
 
 @lru_cache(maxsize=256)
 def ranges_schema(asked: Asked) -> str:
     """A list of numbers and ranges."""
-    return json.dumps(_object({"events": _ranges(asked.events)}))
+    return json.dumps(object_of({"events": _ranges(asked.events)}))
 
 
 def named_ranges_schema(group: str, asked: Asked) -> str:
     """A list, under the key `group`, of names with their numbers and ranges."""
-    member = _object({"name": _TEXT, "events": _ranges(asked.events)})
-    return json.dumps(_object({group: {"type": "array", "items": member}}))
+    member = object_of({"name": TEXT, "events": _ranges(asked.events)})
+    return json.dumps(object_of({group: {"type": "array", "items": member}}))

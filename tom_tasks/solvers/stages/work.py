@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -32,7 +32,7 @@ _SOMEONE = re.compile(r"(?<=\w )[A-Z]\w+(?: [A-Z]\w+)?")
 T = TypeVar("T")
 
 
-class StagedMethod(Method):
+class ViewMethod(Method):
     """A method that builds characters' views of a story in stages, and answers from those."""
 
     perceives = True
@@ -41,7 +41,10 @@ class StagedMethod(Method):
     label: ClassVar[str | None] = None
     """What goes before an event's number in answering prompts. None for no numbers."""
 
-    lean: bool = Field(False, description="Code numbers the events and the model returns numbers")
+    @property
+    def is_lean(self) -> bool:
+        """Whether stages use their lean formats."""
+        return False
 
     def dry_run_reply(self, request: Request) -> str:
         """A fall-back leaves the number of calls as it is, except where the chain is unknown."""
@@ -50,6 +53,16 @@ class StagedMethod(Method):
         story, _, question = request.prompt.rpartition("Question: ")
         names = _SOMEONE.findall(question.partition("\n")[0])
         return next((name for name in names if name in story), "none")
+
+
+class StagedMethod(ViewMethod):
+    """A method with views that has a lean form beside its paper's."""
+
+    lean: bool = Field(False, description="Code numbers the events and the model returns numbers")
+
+    @property
+    def is_lean(self) -> bool:
+        return self.lean
 
 
 def text_if_complete(reply: Reply) -> str:
@@ -61,7 +74,7 @@ def text_if_complete(reply: Reply) -> str:
 class Work:
     """Makes a stage's requests and parses their replies, in whichever form the method has."""
 
-    method: StagedMethod
+    method: ViewMethod
     problem: Problem
     notes: Notes
 
@@ -72,7 +85,7 @@ class Work:
     def list_views(self, views: Views) -> str:
         """Several characters' views, as a list question shows them."""
         label = self.method.label
-        if self.method.lean and label is not None:
+        if self.method.is_lean and label is not None:
             return views_by_label(views, label)
         return views_in_full(views, label)
 
@@ -94,14 +107,20 @@ class Work:
         self, stage: str, formats: Formats[T], asked: Sequence[Asked], **values: object
     ) -> Steps[list[T | None]]:
         """Make one story-level call for each of `asked`. An unusable reply is None, and counted."""
-        chosen = formats.lean if self.method.lean else formats.paper
+        chosen = formats.lean if self.method.is_lean else formats.paper
         if chosen is None:
             return [None] * len(asked)
-        replies = yield [self._request(stage, chosen, each, values) for each in asked]
-        found = [
-            chosen.parse(text_if_complete(reply), each)
-            for reply, each in zip(replies, asked, strict=True)
-        ]
+        first = [self._request(stage, chosen, each, values) for each in asked]
+        found: list[T | None] = [None] * len(asked)
+        pending = dict(enumerate(first))
+        for attempt in range(1, chosen.repairs + 2):
+            replies = yield list(pending.values())
+            for place, reply in zip(list(pending), replies, strict=True):
+                found[place] = chosen.parse(text_if_complete(reply), asked[place])
+                del pending[place]
+                if found[place] is None and attempt <= chosen.repairs:
+                    again = self.prompt("repair", asked=first[place].prompt, reply=reply.text)
+                    pending[place] = replace(first[place], prompt=again, sample=attempt)
         self.notes.parsed(stage, usable=all(each is not None for each in found))
         return found
 
@@ -121,7 +140,7 @@ class Work:
     def _takes_part(self, name: str) -> bool:
         story = self.problem.story
         if self.problem.kind == "dialogue":
-            return name in speakers(story)
+            return any(name in (speaker, *speaker.split()) for speaker in speakers(story))
         return find_name(name, story) is not None
 
     def _request(

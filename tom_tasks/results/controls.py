@@ -1,0 +1,46 @@
+"""Rows to read a score against, which need no model: chance, and always answering with reality."""
+
+from collections.abc import Collection
+from math import lcm
+
+from tom_tasks.benchmarks.base import Benchmark
+from tom_tasks.core.problem import Item, Reading, digest
+from tom_tasks.results.summary import scores
+from tom_tasks.scorers.rows import Row, cluster_of
+
+_MOST_DRAWS = 120
+_DRAWS_FOR_SETS = 12
+
+
+def _guess(item: Item, draw: int) -> Reading:
+    """Options are taken in rotation, so that over the draws accuracy is exactly chance."""
+    if item.problem.form == "list":
+        return tuple(name for name in item.names if int(digest(item.id, name, draw), 16) % 2)
+    options = item.problem.choices or ("yes", "no")
+    start = int(digest(item.id, draw // len(options)), 16)
+    return None if item.problem.form == "free" else options[(start + draw) % len(options)]
+
+
+def _row(benchmark: Benchmark, item: Item, reading: Reading) -> Row:
+    correct, overlap = benchmark.judge(item, reading)
+    return Row(item.id, 1, cluster_of(item), item.labels, reading, correct, overlap=overlap)
+
+
+def controls(benchmark: Benchmark, items: Collection[Item]) -> dict[str, dict[str, float]]:
+    """The metrics of each control. Always-reality guesses where no answer is the real one."""
+    sizes = {len(item.problem.choices) or 2 for item in items}
+    has_sets = any("set" in item.labels for item in items)
+    draws = min(lcm(*sizes, _DRAWS_FOR_SETS if has_sets else 2), _MOST_DRAWS)
+    has_reality = any(item.reality is not None for item in items)
+    found: dict[str, dict[str, float]] = {}
+    for name in ("chance", "always reality")[: 1 + has_reality]:
+        totals = found[name] = {}
+        for draw in range(draws):
+            known = (None if name == "chance" else item.reality for item in items)
+            rows = [
+                _row(benchmark, item, _guess(item, draw) if real is None else real)
+                for item, real in zip(items, known, strict=True)
+            ]
+            for metric, tally in scores(benchmark, rows).items():
+                totals[metric] = totals.get(metric, 0.0) + tally.value / draws
+    return found

@@ -1,0 +1,1 @@
+"""Our own method: the model only reads, and code keeps the roster and resolves the chain."""

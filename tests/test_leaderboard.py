@@ -8,6 +8,7 @@ from drive import ROOT, cli, inspect_log, lm_eval_results, load_runs
 from tom_tasks import TomTasksError, registry
 from tom_tasks.benchmarks.tomi_extend import ToMiExtend
 from tom_tasks.leaderboard.entry import Entry
+from tom_tasks.leaderboard.tables import ranking
 from tom_tasks.leaderboard.verify import make_entry, recompute
 from tom_tasks.testing import server as loopback
 from tom_tasks.text.reading import READER_VERSION
@@ -142,7 +143,8 @@ def test_add_refuses_what_is_no_result(server, monkeypatch, options, limit, hone
     assert not Path("leaderboards").exists()
 
 
-def test_every_form_of_question_survives_an_entry(real_data, server):
+def test_every_form_of_question_survives_an_entry(real_data, server, monkeypatch):
+    monkeypatch.setattr(loopback, "MODEL", "reader")
     lm_eval_results(server, "fantom_timetom_lean", {"subset": True, "split": "mini"}, output="lm")
     [run] = load_runs([Path("lm")])
     metrics = make_entry(run).metrics
@@ -169,6 +171,24 @@ def test_variants_never_share_a_ranking_and_stale_tables_are_noticed(made):
     ]
     assert [text.count("| simtom") for text in sections] == [2, 1]
     assert "<b>" not in Path("board/index.html").read_text(encoding="utf-8")
+
+
+def test_entries_tie_within_error_and_controls_stand_beside_them(made):
+    entry = Entry.load(saved(entry_of(made)))
+    entries = [
+        entry.model_copy(update={"metrics": {"accuracy": score, "accuracy_stderr": 0.03}})
+        for score in (0.9, 0.85, 0.6)
+    ]
+    [table] = ranking("", entries)
+    assert [row[0] for row in table.rows] == [1, 1, 3, None, None]
+    assert [row[1] for row in table.rows[3:]] == ["(chance)", "(always reality)"]
+
+
+def test_an_entry_can_state_the_models_size_and_training(made):
+    stated = ["--parameters", "1.7", "--trained-on", "ToMi,BigToM", "--dir", "board"]
+    cli("leaderboard", "add", made / "lm", *stated)
+    cli("leaderboard", "build", "--dir", "board")
+    assert "| 1.7B | ToMi, BigToM |" in Path("board/README.md").read_text(encoding="utf-8")
 
 
 def test_an_entry_of_an_older_benchmark_version_still_opens_but_apart(made, monkeypatch):
@@ -219,10 +239,8 @@ def test_a_method_that_is_not_built_in_is_marked_with_its_code(made):
     entry["model"]["name"] = "org/Hammock-7B"
     saved(entry, "board/a.json")
     cli("leaderboard", "build", "--dir", "board")
-    [table] = tables_of("board")
-    assert all(
-        text in table for text in ("not built in", "example.org/me/mine", "0123456789abcdef")
-    )
+    page = Path("board/README.md").read_text(encoding="utf-8")
+    assert all(text in page for text in ("not built in", "example.org/me/mine", "0123456789abcdef"))
 
 
 def test_an_outdated_entry_is_still_checked(made):

@@ -134,7 +134,7 @@ def test_text_stays_text_and_no_key_gets_out(runs):
     assert [
         (row["accuracy"], row["accuracy std"])
         for row in rows
-        if row["method"] == "timetom" and row["accuracy"]
+        if row["method"] == "timetom" and row["accuracy"] and row["table"] != "Perception"
     ] == [("100.0", "0.0")]
 
 
@@ -156,18 +156,29 @@ def test_the_report_page_in_a_browser(runs, browser):
         assert page.locator("#events th", has_text="timetom:").count() == 2
         assert page.locator("#events td.kept").count() > 0
         assert page.locator("#events td.off").count() == 0
+        assert "belief_chain: prompt" in page.text_content("#stages")
+        page.select_option("#outcome", "disagree")
+        assert page.locator("#item option").count() == 12
+        page.select_option("#slice", label="order = 0")
+        assert page.locator("#shown").is_hidden()
 
     browser(Path("page.html"), act)
 
 
-def test_the_leaderboard_page_sorts_in_a_browser(browser):
+def test_the_leaderboard_page_sorts_and_fits_in_a_browser(browser):
     def act(page):
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         table = page.locator("section", has_text="tomi, as reported by TimeToM").locator("table")
         column = table.locator("tbody td:nth-child(3)")
         for reverse in (True, False):
             table.get_by_text("accuracy").click()
             values = [float(text) for text in column.all_inner_texts()]
             assert (len(values), values) == (16, sorted(values, reverse=reverse))
+
+        for width in (1280, 390):
+            page.set_viewport_size({"width": width, "height": 800})
+            cut = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).length"
+            assert page.eval_on_selector_all(".scroll", cut) == 0
 
     browser(ROOT / "leaderboards/index.html", act)
 

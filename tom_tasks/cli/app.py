@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tom_tasks.cli import catalogue, leaderboard, report, run, score
+from tom_tasks.cli import catalogue, compare, leaderboard, report, run, score
 from tom_tasks.core.errors import TomTasksError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     score.score,
     run.run,
     report.report,
+    compare.compare,
 ):
     app.command()(command)
 app.add_typer(leaderboard.app, name="leaderboard")

@@ -7,6 +7,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from tom_tasks.cli.flags import split_names
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.harnesses.logs import load_results
 from tom_tasks.leaderboard import verify as checks
@@ -52,6 +53,12 @@ def add(
     code: Annotated[
         str | None, typer.Option(metavar="URL", help="The code of a method that is not built in.")
     ] = None,
+    parameters: Annotated[
+        float | None, typer.Option(min=1e-6, max=10**5, help="The model's size, in billions.")
+    ] = None,
+    trained_on: Annotated[
+        list[str] | None, typer.Option(help="Theory of Mind data in its training, or `none`.")
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Overwrite a different entry for the same cell.")
     ] = False,
@@ -59,7 +66,14 @@ def add(
     """Turn finished runs into entries, reading their replies with the current reader."""
 
     def store(run: Run) -> str:
-        entry = checks.make_entry(run, note, revision, code=code if run.method.source else None)
+        entry = checks.make_entry(
+            run,
+            note,
+            revision,
+            code=code if run.method.source else None,
+            parameters=parameters,
+            trained_on=trained_on and [name for name in split_names(trained_on) if name != "none"],
+        )
         checks.verify(entry, [run])
         path = folder / "entries" / entry.file_name
         if path.exists() and path.read_text(encoding="utf-8") != entry.to_text() and not replace:

@@ -1,15 +1,27 @@
 """`tom-tasks report`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tom_tasks.core.errors import unknown
+from tom_tasks.cli.flags import Labels, split_names
+from tom_tasks.core.errors import TomTasksError, unknown
+from tom_tasks.reports.latex import to_latex
+from tom_tasks.reports.table import Table
+from tom_tasks.reports.text_formats import to_csv, to_markdown
 from tom_tasks.text.labels import slug
 
+TABLE_FORMATS = {"markdown": to_markdown, "csv": to_csv, "latex": to_latex}
 _SUFFIXES = {"markdown": ".md", "csv": ".csv", "latex": ".tex", "html": ".html"}
 _FRAMES = ("metrics", "items")
+_IMAGES = ("png", "pdf")
+
+
+def tables_as(form: str, tables: Sequence[Table], warnings: Sequence[str]) -> str:
+    """Tables in one of `TABLE_FORMATS`."""
+    return TABLE_FORMATS[form](tables, warnings)
 
 
 def report(
@@ -31,51 +43,58 @@ def report(
     items: Annotated[
         int, typer.Option(min=0, help="Single items of each benchmark on the page.")
     ] = 200,
+    metrics: Annotated[
+        list[str] | None, typer.Option(help="Columns in place of the headline; * matches anything.")
+    ] = None,
+    by: Labels = None,
+    layout: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A paper's table or figure, such as timetom-table1; or timetom or ssetom."
+        ),
+    ] = None,
+    controls: Annotated[
+        bool, typer.Option("--controls", help="Add rows for chance and for always-reality.")
+    ] = False,
 ) -> None:
     """Make tables, plots and a page from finished runs."""
     from tom_tasks.harnesses.logs import load_results
-    from tom_tasks.reports import layouts, table
-    from tom_tasks.reports.tidy import tidy_csv
+    from tom_tasks.reports.contents import contents
+    from tom_tasks.reports.layouts import Choices
+    from tom_tasks.reports.terminal import print_tables
 
     if form is not None and form not in (*_SUFFIXES, *_FRAMES):
         raise unknown("format", form, (*_SUFFIXES, *_FRAMES))
-    results = load_results(paths)
-    lines = layouts.name_runs(results.runs)
-    if baseline and baseline not in (methods := {line.method for line in lines}):
-        raise unknown("baseline", baseline, methods)
-    tables, warnings = layouts.tables(lines, baseline or "vanilla"), layouts.warnings(lines)
-    images: list[tuple[str, bytes]] = []
+    choices = Choices(baseline, split_names(metrics), split_names(by), controls)
+    made = contents(load_results(paths), choices, split_names(layout))
 
     def text(name: str) -> str:
-        if name in _FRAMES:
-            return tidy_csv(results.metrics if name == "metrics" else results.items)
-        if name != "html":
-            return {"markdown": table.to_markdown, "csv": table.to_csv, "latex": table.to_latex}[
-                name
-            ](tables, warnings)
-        from tom_tasks.reports.pages import report_page
-        from tom_tasks.reports.plots import plots
-
-        images.extend(plots(lines))
-        return report_page(lines, tables, warnings, images, items)
+        if name in TABLE_FORMATS:
+            return tables_as(name, made.tables, made.warnings)
+        return made.page(items) if name == "html" else made.frame(name)
 
     if out is None:
+        if not made.tables and form != "html":
+            raise TomTasksError("A figure needs a file. Add --out DIR, or --out NAME.pdf.")
         if form:
             print(text(form), end="")
         else:
-            table.print_tables(tables, warnings)
+            print_tables(made.tables, made.warnings)
         return
     named = next((name for name, suffix in _SUFFIXES.items() if suffix == out.suffix), None)
-    if (single := form or named) and not out.is_dir():
+    if out.suffix[1:] in _IMAGES:
+        if len(made.figures) != 1:
+            raise TomTasksError(f"There are {len(made.figures)} figures. Give a folder as --out.")
+        files = {out: made.image(next(iter(made.figures)), out.suffix[1:])}
+    elif (single := form or named) and not out.is_dir():
         files = {out: text(single).encode()}
     else:
         names = {name: f"report{suffix}" for name, suffix in _SUFFIXES.items()}
-        names |= {name: f"{name}.csv" for name in _FRAMES}
+        names |= {} if layout and not form else {name: f"{name}.csv" for name in _FRAMES}
         files = {out / names[name]: text(name).encode() for name in ([form] if form else names)}
-        files |= {
-            out / f"plot-{n}-{slug(title)[-60:]}.png": png
-            for n, (title, png) in enumerate(images, 1)
-        }
+        for number, title in enumerate(made.figures if form in (None, "html") else (), 1):
+            stem = title if layout else f"plot-{number}-{slug(title)[-60:]}"
+            files |= {out / f"{stem}.{kind}": made.image(title, kind) for kind in _IMAGES}
     for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

@@ -68,6 +68,10 @@ class Entry(Record):
     note: str = ""
     code: Later[str] = None
     """A link to the code of a method that is not built in."""
+    parameters: Later[Annotated[float, Field(gt=0, lt=10**6)]] = None
+    """The model's size, in billions."""
+    trained_on: Later[list[str]] = None
+    """The Theory of Mind data sets that it was trained on. None if that is not stated."""
     metrics: dict[str, float]
     items: list[EntryItem]
 
@@ -79,6 +83,12 @@ class Entry(Record):
         if whole_characters(text) != text:
             raise ValueError("it holds half of a Unicode character. Save it as UTF-8")
         return self
+
+    @property
+    def tokens_per_item(self) -> int:
+        """Read and written, for one item under one seed."""
+        asked = max(len(self.items) * len(self.seeds), 1)
+        return round((self.cost.input_tokens + self.cost.output_tokens) / asked)
 
     @property
     def file_name(self) -> str:

@@ -35,7 +35,9 @@ def verify(entry: Entry, runs: Sequence[Run] | None = None) -> None:
     """Refuse an entry that is not what it claims. Given its runs, check against them too."""
     check_eligible(entry)
     expected = recompute(entry)
-    for name in (*expected, *entry.metrics):
+    # A release may add metrics, which an older entry cannot state.
+    headline = registry.benchmark_class(entry.benchmark.name).headline
+    for name in (*entry.metrics, *(name for name in headline if name in expected)):
         stated, found = entry.metrics.get(name), expected.get(name)
         if stated is None or found is None or not math.isclose(stated, found, abs_tol=1e-9):
             raise TomTasksError(
@@ -57,9 +59,15 @@ def outdated(entry: Entry, newest_method: int | None = None) -> list[str]:
     """
     known = registry.methods().get(entry.method.name)
     newest = known.version if known else newest_method or entry.method.version
+    inner = str(entry.method.options.get("method", "cot")).partition(":")[0]
+    is_known = inner in registry.method_names()
+    newest_inner = registry.method_class(inner).version if is_known else 0
+    stated = entry.method.options.get("method_version")
+    inner_version = stated if isinstance(stated, int) else newest_inner
     versions = (
         ("benchmark", entry.benchmark.version, is_superseded(entry)),
         (entry.method.name, entry.method.version, entry.method.version < newest),
+        (inner, inner_version, inner_version < newest_inner),
         ("reader", entry.reader, entry.reader < READER_VERSION),
     )
     return [f"{name} version {version}" for name, version, is_old in versions if is_old]
@@ -98,7 +106,7 @@ def check_eligible(entry: Entry) -> None:
             f"no code: {method.name} is not built in, so its entry needs the fingerprint of its "
             "source and a link to it. Pass --code URL to `add`."
         )
-    if is_plugin(entry) and method.name in _built_in_methods():
+    if method.source and method.name in _built_in_methods() and "method" not in method.options:
         raise TomTasksError(f"taken name: {method.name} is built in. Rename your method.")
     if not 1 <= entry.reader <= READER_VERSION:
         raise TomTasksError(

@@ -1,190 +1,170 @@
-"""The tables of a report, and its warnings."""
+"""The tables of a report."""
 
+import fnmatch
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, stdev
 
-from tom_tasks import registry
 from tom_tasks.benchmarks.slices import CELLS
-from tom_tasks.reports.table import Cell, Figure, Table
-from tom_tasks.results.compare import difference
-from tom_tasks.results.names import benchmark_names, method_names, model_names
+from tom_tasks.core.errors import TomTasksError, unknown
+from tom_tasks.reports.lines import Line, by_benchmark, figure, heading, headline
+from tom_tasks.reports.table import Cell, Figure, Number, Table
+from tom_tasks.results.compare import difference, holm
+from tom_tasks.results.controls import controls
 from tom_tasks.results.run import Run
-from tom_tasks.results.summary import spent
-from tom_tasks.text.reading import READER_VERSION
+from tom_tasks.results.summary import by_seed, spent
+from tom_tasks.scorers.perception import ERRORS
+from tom_tasks.scorers.tally import grouped
 
-_HIGH = 0.05
-_HIGH_FALLBACK = 0.10
-_OPTIONS_IN_SHORT_LABEL = ("data", "split")
-_CELL_NAMES = ("1st true", "1st false", "2nd true", "2nd false")
-_FAULTS = {
-    "unreadable_rate": "of replies are unreadable and count as wrong",
-    "truncated_rate": "of replies were cut off; raise reasoning_room or --max-tokens",
-    "empty_rate": "of replies are empty",
-    "content_filter_rate": "of replies were blocked by a content filter",
-    "context_overflow_rate": "of prompts were over the context window",
-    "stage_truncated_rate": "of items had a stage cut off",
-    "stage_empty_rate": "of items had an empty stage",
-}
-
-
-def figure(metrics: Mapping[str, float], name: str) -> Figure | None:
-    """A metric with its deviation over seeds."""
-    return Figure(metrics[name], metrics.get(f"{name}_std")) if name in metrics else None
-
-
-def heading(metric: str) -> str:
-    """A metric's name in a table."""
-    return metric.replace("all_star", "ALL*").replace("_", " ")
+CELL_NAMES = dict(zip(CELLS, ("1st true", "1st false", "2nd true", "2nd false"), strict=True))
+PERCENT = "Percent: mean ± sample standard deviation over seeds."
+_MOST_SLICES = 200
 
 
 @dataclass(frozen=True)
-class Line:
-    """A run under the names that set it apart from the others in its report."""
+class Choices:
+    """What the user asks of a report."""
 
-    run: Run
-    benchmark: str
-    model: str
-    method: str
-
-
-def _short_labels(runs: Sequence[Run]) -> list[str]:
-    """Short names, unless two variants would share one. Each table of scores has the full name."""
-    short = {}
-    for run in runs:
-        record, kept = run.benchmark, _OPTIONS_IN_SHORT_LABEL + run.scorer.short_label_options
-        options = {name: value for name, value in record.options.items() if name in kept}
-        short[record.label] = record.model_copy(update={"options": options}).label
-    alike = Counter(short.values())
-    labels = [run.benchmark.label for run in runs]
-    return [short[label] if alike[short[label]] == 1 else label for label in labels]
+    baseline: str | None = None
+    """By default, vanilla."""
+    metrics: Sequence[str] = ()
+    """Names, or patterns with *, in place of each benchmark's headline."""
+    by: Sequence[str] = ()
+    controls: bool = False
 
 
-def name_runs(runs: Sequence[Run]) -> list[Line]:
-    """The runs in table order: by model, then in the order in which methods are registered."""
-    benchmarks = benchmark_names(runs, _short_labels(runs))
-    marked = [run.model.name + (" [mock, not a model]" if run.is_mock else "") for run in runs]
-    models, methods = model_names(runs, marked), method_names(runs)
-    order = {name: place for place, name in enumerate(registry.methods())}
-    lines = [Line(*each) for each in zip(runs, benchmarks, models, methods, strict=True)]
-    return sorted(
-        lines,
-        key=lambda x: (x.benchmark, x.model, order.get(x.run.method.name, len(order)), x.method),
+def _chosen(lines: Sequence[Line], patterns: Sequence[str]) -> list[str]:
+    """A pattern passes over deviations, errors and single seeds, which can be asked for by name."""
+    known = dict.fromkeys(name for line in lines for name in line.run.metrics)
+    plain = [name for name in known if not re.search(r"_(?:std|stderr|seed\d+)$", name)]
+    found = (
+        [pattern] if pattern in known else fnmatch.filter(plain, pattern) for pattern in patterns
+    )
+    return list(dict.fromkeys(name for names in found for name in names))
+
+
+def _value(run: Run, name: str) -> Cell:
+    is_fraction = not re.search(r"_per_item|incomplete_sets|_mcc", name)
+    return (
+        figure(run.metrics, name)
+        if is_fraction or name not in run.metrics
+        else Number(run.metrics[name])
     )
 
 
-def by_benchmark(lines: Sequence[Line]) -> dict[str, list[Line]]:
-    """Lines that may be compared with one another."""
-    groups = defaultdict(list)
-    for line in lines:
-        groups[line.benchmark].append(line)
-    return groups
-
-
-def _headline(lines: Sequence[Line]) -> list[str]:
-    names = lines[0].run.scorer.headline
-    return [name for name in names if any(name in x.run.metrics for x in lines)] or ["accuracy"]
-
-
-def _method(line: Line) -> str:
-    return line.method + (" [partial]" if line.run.is_partial else "")
-
-
-def _scores(benchmark: str, lines: Sequence[Line]) -> Table:
-    names = _headline(lines)
+def _scores(benchmark: str, lines: Sequence[Line], choices: Choices) -> Table:
+    names = _chosen(lines, choices.metrics) if choices.metrics else headline(lines)
     rows: list[list[Cell]] = [
-        [
-            x.model,
-            _method(x),
-            len(x.run.seeds) or None,
-            *(figure(x.run.metrics, name) for name in names),
-        ]
+        [x.model, x.marked_method, len(x.run.seeds) or None, *(_value(x.run, n) for n in names)]
         for x in lines
     ]
+    items = {name: item for line in lines for name, item in line.run.items.items()}
+    scorer = lines[0].run.scorer
+    if choices.controls and items:
+        for name, metrics in controls(scorer, items.values()).items():
+            figures = (Figure(metrics[n]) if n in metrics else None for n in names)
+            rows.append([rows[-1][0], f"({name})", rows[-1][2], *figures])
     # A name that tells versions apart must stay, even where the full label is longer.
     tells_apart = re.search(r"\b(?:version|sha256|reader)=", benchmark)
+    title = benchmark if tells_apart else max(benchmark, lines[0].run.benchmark.label, key=len)
     return Table(
-        benchmark if tells_apart else max(benchmark, lines[0].run.benchmark.label, key=len),
-        ["model", "method", "seeds", *map(heading, names)],
-        rows,
-        "Percent: mean ± sample standard deviation over seeds.",
+        title, ["model", "method", "seeds", *map(heading, names)], rows if names else [], PERCENT
     )
+
+
+def slice_values(lines: Sequence[Line], label: str) -> tuple[str, list[str]]:
+    """A label as the rows have it (`custom` puts "by_" before its own), and its values."""
+    rows = [row for line in lines for row in line.run.rows.values()]
+    label = label if any(label in row.labels for row in rows) else f"by_{label}"
+    values = sorted(
+        grouped(rows, label),
+        key=lambda value: (len(value), value) if value.isdigit() else (0, value),
+    )
+    if len(values) > _MOST_SLICES:
+        raise TomTasksError(f"{label} has over {_MOST_SLICES} values. Use --format items instead.")
+    return label, values
+
+
+def _sliced(benchmark: str, lines: Sequence[Line], asked: str) -> Table:
+    label, values = slice_values(lines, asked)
+    rows: list[list[Cell]] = []
+    for line in lines:
+        shares = defaultdict(list)
+        for seed in by_seed(line.run.rows.values()).values():
+            for value, group in grouped(
+                filter(line.run.scorer.counts_in_accuracy, seed), label
+            ).items():
+                shares[value].append(fmean(row.correct for row in group))
+        figures = (
+            Figure(fmean(each), stdev(each) if each[1:] else None, competes=True) if each else None
+            for each in map(shares.__getitem__, values)
+        )
+        rows.append([line.model, line.marked_method, *figures])
+    header = ["model", "method", *map(heading, values)]
+    return Table(f"{benchmark} by {asked}", header, rows if values else [], f"Accuracy. {PERCENT}")
 
 
 def _belief_cells(lines: Sequence[Line]) -> Table:
-    having = [line for line in lines if any(cell in line.run.metrics for cell in CELLS)]
-    benchmarks = list(by_benchmark(having))
-    grid: dict[tuple[str, str], dict[str, Run]] = defaultdict(dict)
-    for line in having:
-        grid[line.model, _method(line)][line.benchmark] = line.run
     rows: list[list[Cell]] = [
-        [
-            *names,
-            *(
-                figure(runs[b].metrics, cell) if b in runs else None
-                for b in benchmarks
-                for cell in CELLS
-            ),
-        ]
-        for names, runs in grid.items()
+        [x.model, x.benchmark, x.marked_method, *(figure(x.run.metrics, cell) for cell in CELLS)]
+        for x in lines
+        if any(cell in x.run.metrics for cell in CELLS)
     ]
-    header = ["model", "method", *(f"{b} {name}" for b in benchmarks for name in _CELL_NAMES)]
-    return Table("Order by belief", header, rows, "The layout of SSEToM's Table 1.")
+    return Table("Order by belief", ["model", "benchmark", "method", *CELL_NAMES.values()], rows)
 
 
 def _differences(lines: Sequence[Line], baseline: str) -> Table:
     rows: list[list[Cell]] = []
+    p_values = []
     for group in by_benchmark(lines).values():
-        metric = _headline(group)[0]
+        metric = headline(group)[0]
         bases = {line.model: line for line in group if line.method == baseline}
         for line in group:
             base = bases.get(line.model)
             if base and base is not line and (gap := difference(line.run, base.run, metric)):
-                low, high = (
-                    None if gap.margin is None else Figure(gap.value + sign * gap.margin)
-                    for sign in (-1, 1)
+                ends = (
+                    None if gap.margin is None else Figure(gap.value + s * gap.margin)
+                    for s in (-1, 1)
                 )
-                rows.append(
-                    [
-                        line.benchmark,
-                        line.model,
-                        _method(line),
-                        heading(metric),
-                        Figure(gap.value),
-                        low,
-                        high,
-                        gap.stories,
-                        gap.seeds,
-                    ]
-                )
-    header = [
-        "benchmark",
-        "model",
-        "method",
-        "metric",
-        "difference",
-        "95% low",
-        "95% high",
-        "stories",
-        "seeds",
-    ]
+                names = (line.benchmark, line.model, line.marked_method, heading(metric))
+                rows.append([*names, Figure(gap.value), *ends, gap.stories, gap.seeds])
+                p_values.append(gap.p)
+    header = ["benchmark", "model", "method", "metric", "difference", "95% low", "95% high"]
     return Table(
         f"Difference from {baseline}",
-        header,
-        rows,
+        [*header, "stories", "seeds", "Holm p"],
+        [
+            [*row, None if p is None else Number(p)]
+            for row, p in zip(rows, holm(p_values), strict=True)
+        ],
         "Points. Paired on shared items and seeds; the interval is clustered by story.",
     )
 
 
+def _by_run(title: str, lines: Sequence[Line], columns: dict[str, str], note: str) -> Table:
+    """A row for each run that has any of some metrics."""
+    rows: list[list[Cell]] = [
+        [x.benchmark, x.model, x.marked_method, *(_value(x.run, name) for name in columns)]
+        for x in lines
+        if columns.keys() & x.run.metrics.keys()
+    ]
+    return Table(title, ["benchmark", "model", "method", *columns.values()], rows, note)
+
+
 def _costs(lines: Sequence[Line]) -> Table:
-    rates = ("unreadable_rate", "truncated_rate", "fallback_rate")
+    rates = {
+        "unreadable_rate": "unreadable",
+        "truncated_rate": "truncated",
+        "fallback_rate": "fall-back",
+    }
     rows: list[list[Cell]] = []
     for line in lines:
         metrics = line.run.metrics
         totals = (total or None for total in spent(line.run.rows.values()))
         shares = (Figure(metrics[name]) if name in metrics else None for name in rates)
-        rows.append([line.benchmark, line.model, _method(line), *totals, *shares])
+        rows.append([line.benchmark, line.model, line.marked_method, *totals, *shares])
     header = [
         "benchmark",
         "model",
@@ -192,81 +172,55 @@ def _costs(lines: Sequence[Line]) -> Table:
         "calls",
         "input tokens",
         "output tokens",
-        "unreadable",
-        "truncated",
-        "fall-back",
+        *rates.values(),
     ]
-    return Table(
-        "Cost and reliability",
-        header,
-        rows,
-        "Calls and tokens are totals over all seeds. Rates are percent of items.",
-    )
+    note = "Calls and tokens are totals over all seeds. Rates are percent of items."
+    return Table("Cost and reliability", header, rows, note)
 
 
-def _perception(lines: Sequence[Line]) -> Table:
-    names = ("precision", "recall", "exact", "too_wide", "missing", "unusable", "answer_mcc")
-    rows: list[list[Cell]] = [
-        [
-            x.benchmark,
-            x.model,
-            _method(x),
-            *(figure(x.run.metrics, f"perception_{name}") for name in names),
-        ]
-        for x in lines
-        if "perception_exact" in x.run.metrics
-    ]
-    return Table(
-        "Perception",
-        ["benchmark", "model", "method", *map(heading, names)],
-        rows,
-        "The events that a method kept, against the gold perceivers; all times 100.",
-    )
-
-
-def tables(lines: Sequence[Line], baseline: str = "vanilla") -> list[Table]:
+def tables(lines: Sequence[Line], choices: Choices) -> list[Table]:
     """Every table that has something to show."""
-    scores = [_scores(benchmark, group) for benchmark, group in by_benchmark(lines).items()]
-    others = [
+    for pattern in choices.metrics:
+        if not _chosen(lines, [pattern]):
+            raise unknown("metric", pattern, _chosen(lines, ["*"]))
+    require_labels(lines, choices.by)
+    groups = by_benchmark(lines).items()
+    seen = ("accuracy", "precision", "recall", *ERRORS, "unusable", "answer_mcc")
+    routes = {f"answered_by_{route}_rate": route for route in ("code", "view", "story")}
+    found = [
+        *(_scores(benchmark, group, choices) for benchmark, group in groups),
+        *(_sliced(benchmark, group, label) for label in choices.by for benchmark, group in groups),
         _belief_cells(lines),
-        _differences(lines, baseline),
-        _perception(lines),
+        _differences(lines, choices.baseline or "vanilla"),
+        _by_run(
+            "Perception",
+            lines,
+            {f"perception_{name}": heading(name) for name in seen},
+            "The events that a method kept, against the gold perceivers.",
+        ),
+        _by_run(
+            "What answered",
+            [line for line in lines if line.run.method.name != "likelihood"],
+            routes,
+            "Percent of items answered by code, by a call from a view, or from the whole story.",
+        ),
         _costs(lines),
     ]
-    return [table for table in (*scores, *others) if table.rows]
-
-
-def _concerns(run: Run) -> Iterator[str]:
-    metrics = run.metrics
-    if not run.rows:
-        yield "it was run without --log_samples, so it has no intervals, totals or items"
-    if run.is_partial:
-        whole = run.benchmark.items * max(len(run.seeds), 1)
-        yield f"it covers {len(run.rows) or run.logged_items} of {whole} items"
-    if unsent := run.model.settings.get("not_sent"):
-        yield f"its provider does not take {' or '.join(unsent)}, so used its own default"
-    if run.reader != READER_VERSION:
-        yield f"its replies were read by reader version {run.reader}, and this is {READER_VERSION}"
-    if errors := metrics.get("error_rate"):
-        yield f"{errors:.1%} of items failed with an error and count as wrong"
-    for name, meaning in _FAULTS.items():
-        if metrics.get(name, 0) >= _HIGH:
-            yield f"{metrics[name]:.0%} {meaning}"
-    if metrics.get("fallback_rate", 0) >= _HIGH_FALLBACK:
-        yield (
-            f"{metrics['fallback_rate']:.0%} of items fell back at some stage, so the score is "
-            "partly not the method's"
-        )
-
-
-def warnings(lines: Sequence[Line]) -> list[str]:
-    """What a reader must know before trusting the tables."""
-    found = [
-        f"{b} is sample data and gives no benchmark score."
-        for b, group in by_benchmark(lines).items()
-        if group[0].run.benchmark.origin == "sample"
+    return [
+        replace(table, name=f"{n}-{table.title}".lower())
+        for n, table in enumerate(found, 1)
+        if table.rows
     ]
-    for line in lines:
-        if concerns := "; ".join(_concerns(line.run)):
-            found.append(f"{line.model}, {line.method} on {line.benchmark}: {concerns}.")
-    return found
+
+
+def require_labels(lines: Sequence[Line], labels: Sequence[str]) -> None:
+    """Refuse a label that no item has."""
+    known = {
+        name.removeprefix("by_")
+        for x in lines
+        for row in x.run.rows.values()
+        for name in row.labels
+    }
+    for label in labels:
+        if label.removeprefix("by_") not in known:
+            raise unknown("label", label, known)

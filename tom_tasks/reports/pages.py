@@ -2,16 +2,18 @@
 
 import base64
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tom_tasks.core.problem import Item
-from tom_tasks.reports.layouts import Line, by_benchmark
-from tom_tasks.reports.table import Figure, Table, shown
+from tom_tasks.reports.lines import Line, by_benchmark
+from tom_tasks.reports.table import Figure, Number, Table, shown
+from tom_tasks.results.run import Key, Turn
+from tom_tasks.scorers.rows import Trace
 from tom_tasks.text.events import split_events
 
-_LONGEST_REPLY = 1500
+_LONGEST_TEXT = 20_000
 
 
 def render(template: str, **values: Any) -> str:
@@ -26,40 +28,58 @@ def render(template: str, **values: Any) -> str:
     )
     environment.filters["shown"] = shown
     environment.filters["number"] = lambda cell: (
-        cell.value if isinstance(cell, Figure) else cell if isinstance(cell, int) else ""
+        cell.value if isinstance(cell, Figure | Number) else cell if isinstance(cell, int) else ""
     )
     return environment.get_template(template).render(**values)
 
 
-def _item_view(item: Item, lines: Sequence[Line]) -> dict[str, Any]:
-    results = []
-    for line in lines:
-        key = (item.id, line.run.seeds[0]) if line.run.rows else None
-        if key and (row := line.run.rows.get(key)):
-            results.append(
-                {
-                    "model": line.model,
-                    "method": line.method,
-                    "reading": row.reading,
-                    "correct": row.correct,
-                    "reply": line.run.replies[key].text[:_LONGEST_REPLY],
-                    "views": (row.trace and row.trace.views) or {},
-                    "fellBack": [
-                        stage
-                        for stage, fell in (row.trace.stages if row.trace else {}).items()
-                        if fell
-                    ],
-                }
-            )
-    problem = item.problem
+def _result(line: Line, key: Key, turns: list[Turn], texts: dict[str, int]) -> dict[str, Any]:
+    """`texts` holds each prompt and reply once, however many items share it."""
+    row = line.run.rows[key]
+    trace = row.trace or Trace()
+
+    def place(text: str | None) -> int:
+        return texts.setdefault(_shortened(text or ""), len(texts))
+
     return {
-        "id": item.id,
-        "question": f"{problem.topic} {problem.question}".strip(),
-        "answer": item.answer,
-        "events": split_events(problem.story, problem.kind),
-        "perceivers": item.perceivers,
-        "results": results,
+        "model": line.model,
+        "method": line.method,
+        "seed": row.seed,
+        "reading": row.reading,
+        "correct": row.correct,
+        "reply": _shortened(line.run.replies[key].text),
+        "views": trace.views or {},
+        "fellBack": [stage for stage, fell in trace.stages.items() if fell],
+        "steps": trace.steps,
+        "stages": [[turn.stage, place(turn.prompt), place(turn.reply)] for turn in turns],
     }
+
+
+def _shortened(text: str) -> str:
+    half = _LONGEST_TEXT // 2
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"
+
+
+def _benchmark_view(name: str, lines: Sequence[Line], most: int) -> dict[str, Any]:
+    items = {item.id: item for line in lines for item in line.run.items.values()}
+    views: dict[str, dict[str, Any]] = {
+        item.id: {
+            "id": item.id,
+            "question": f"{item.problem.topic} {item.problem.question}".strip(),
+            "answer": item.answer,
+            "labels": item.labels,
+            "events": split_events(item.problem.story, item.problem.kind),
+            "perceivers": item.perceivers,
+            "results": [],
+        }
+        for item in islice(items.values(), most)
+    }
+    texts: dict[str, int] = {}
+    for line in lines if views else ():
+        turns = line.run.turns()
+        for key in (key for key in line.run.rows if key[0] in views):
+            views[key[0]]["results"].append(_result(line, key, turns.get(key, []), texts))
+    return {"name": name, "total": len(items), "items": list(views.values()), "texts": list(texts)}
 
 
 def report_page(
@@ -69,13 +89,14 @@ def report_page(
     images: Sequence[tuple[str, bytes]],
     most_items: int,
 ) -> str:
-    """Tables, plots, and a view of single items under each run's first seed."""
-    benchmarks = []
-    for name, group in by_benchmark(lines).items():
-        items = list({i.id: i for line in group for i in line.run.items.values()}.values())
-        if views := [_item_view(item, group) for item in items[:most_items]]:
-            benchmarks.append({"name": name, "total": len(items), "items": views})
-    encoded = [(title, base64.b64encode(png).decode()) for title, png in images]
+    """Tables, plots, and a view of single items."""
+    views = (
+        _benchmark_view(name, group, most_items) for name, group in by_benchmark(lines).items()
+    )
     return render(
-        "report.html", tables=tables, warnings=warnings, images=encoded, benchmarks=benchmarks
+        "report.html",
+        tables=tables,
+        warnings=warnings,
+        images=[(title, base64.b64encode(png).decode()) for title, png in images],
+        benchmarks=[view for view in views if view["items"]],
     )

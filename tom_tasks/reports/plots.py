@@ -2,18 +2,41 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tom_tasks.reports.layouts import Line
+from tom_tasks.reports.lines import Line
 from tom_tasks.scorers.tally import grouped, mean
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 _COLOURS = ("#000000", "#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#D55E00", "#0072B2", "#999999")
 _MARKERS = "os^DvPX"
+
+
+def colour_of(place: int) -> str:
+    """The colour of a series."""
+    return _COLOURS[place % len(_COLOURS)]
+
+
+def tidy(panel: Axes) -> None:
+    """Give a panel of percentages the look that all share."""
+    panel.set_ylim(0, 100)
+    panel.grid(alpha=0.25)
+    panel.set_axisbelow(True)
+    panel.spines[["top", "right"]].set_visible(False)
+
+
+def rendered(draw: Callable[[], Figure], kind: str) -> bytes:
+    """A figure as "png" or "pdf", the same bytes every time. Names stay text, not mathematics."""
+    image = io.BytesIO()
+    undated = {"Software": None} if kind == "png" else {"CreationDate": None}
+    with matplotlib.rc_context({"text.parse_math": False, "pdf.fonttype": 42}):
+        draw().savefig(image, format=kind, dpi=110, metadata=undated)
+    return image.getvalue()
 
 
 def _accuracy_by(line: Line, label: str) -> dict[str, float]:
@@ -27,7 +50,7 @@ def _accuracy_by(line: Line, label: str) -> dict[str, float]:
 
 def _draw(panels: Sequence[Axes], line: Line, place: int) -> None:
     by_order, beliefs, cost = panels
-    colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)]
+    colour, marker = colour_of(place), _MARKERS[place % len(_MARKERS)]
     orders = sorted((int(order), value) for order, value in _accuracy_by(line, "order").items())
     by_order.plot(
         [n for n, _ in orders],
@@ -64,7 +87,7 @@ def _draw(panels: Sequence[Axes], line: Line, place: int) -> None:
         )
 
 
-def _png(title: str, lines: Sequence[Line]) -> bytes:
+def _figure(title: str, lines: Sequence[Line]) -> Figure:
     figure = Figure(figsize=(11, 4), layout="constrained")
     panels = by_order, beliefs, cost = figure.subplots(1, 3)
     for place, line in enumerate(lines):
@@ -84,23 +107,16 @@ def _png(title: str, lines: Sequence[Line]) -> bytes:
     )
     cost.set_xlim(0, cost.get_xlim()[1] * 1.05)
     for panel in panels:
-        panel.set_ylim(0, 100)
-        panel.grid(alpha=0.25)
-        panel.spines[["top", "right"]].set_visible(False)
+        tidy(panel)
     figure.suptitle(title, fontsize=11)
     figure.legend(loc="outside lower center", ncols=min(len(lines), 6), frameon=False)
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=110, metadata={"Software": None})
-    return image.getvalue()
+    return figure
 
 
-def plots(lines: Sequence[Line]) -> Iterator[tuple[str, bytes]]:
-    """A title and a PNG image for each model and benchmark."""
+def plots(lines: Sequence[Line]) -> dict[str, Callable[[], Figure]]:
+    """By title, what draws the figure for each model and benchmark."""
     groups = defaultdict(list)
     for line in lines:
         if line.run.rows:
             groups[f"{line.model} on {line.benchmark}"].append(line)
-    for title, group in groups.items():
-        with matplotlib.rc_context({"text.parse_math": False}):
-            image = _png(title, group)
-        yield title, image
+    return {title: partial(_figure, title, group) for title, group in groups.items()}

@@ -4,7 +4,7 @@ import json
 
 from pandas import DataFrame
 
-from tom_tasks.reports.table import csv_text
+from tom_tasks.reports.text_formats import csv_text
 
 
 def _cell(value: object) -> object:

@@ -1,0 +1,68 @@
+"""`tom-tasks compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tom_tasks.cli.flags import Labels, split_names
+from tom_tasks.cli.report import TABLE_FORMATS, tables_as
+from tom_tasks.core.errors import TomTasksError, unknown
+from tom_tasks.registry import get_method
+from tom_tasks.results.record import MethodRecord
+
+
+def _label(method: str) -> str:
+    return MethodRecord.of(get_method(method)).label if ":" in method else method
+
+
+def compare(
+    paths: Annotated[list[Path], typer.Argument(help="Folders or files of finished runs.")],
+    methods: Annotated[
+        list[str] | None, typer.Option(help="FIRST,SECOND; or one, to compare models.")
+    ] = None,
+    models: Annotated[
+        list[str] | None, typer.Option(help="FIRST,SECOND; or one, to compare methods.")
+    ] = None,
+    by: Labels = None,
+    form: Annotated[str | None, typer.Option("--format", help="markdown, csv or latex.")] = None,
+) -> None:
+    """Show what a second method or model fixes and breaks, by slice and by item."""
+    from tom_tasks.harnesses.logs import load_results
+    from tom_tasks.reports.comparison import comparison
+    from tom_tasks.reports.layouts import require_labels
+    from tom_tasks.reports.lines import Line, by_benchmark, name_runs
+    from tom_tasks.reports.terminal import print_tables
+    from tom_tasks.reports.warnings import warnings
+
+    if form not in (None, *TABLE_FORMATS):
+        raise unknown("format", form, TABLE_FORMATS)
+    wanted_methods, wanted_models = [_label(m) for m in split_names(methods)], split_names(models)
+    everything = name_runs(load_results(paths).runs)
+
+    def place(line: Line) -> tuple[int, int] | None:
+        names = (line.model, line.run.model.name, line.run.model.name.rpartition("/")[2])
+        of_model = (
+            [n for n, name in enumerate(wanted_models) if name in names] if wanted_models else [0]
+        )
+        of_method = (
+            [n for n, m in enumerate(wanted_methods) if m == line.method] if wanted_methods else [0]
+        )
+        return (of_model[0], of_method[0]) if of_model and of_method else None
+
+    chosen = sorted((line for line in everything if place(line)), key=lambda x: place(x) or ())
+    groups = [group for group in by_benchmark(chosen).values() if len(group) > 1]
+    if not groups or any(len(group) > 2 for group in groups):
+        found = "".join(f"\n  {x.model}, {x.method} on {x.benchmark}" for x in everything)
+        raise TomTasksError(
+            f"Pick two runs of a benchmark with --methods or --models, from:{found}"
+        )
+    compared = [line for group in groups for line in group]
+    require_labels(compared, split_names(by))
+    tables = [
+        table for group in groups for table in comparison(group[0], group[1], split_names(by))
+    ]
+    if form:
+        print(tables_as(form, tables, warnings(compared)), end="")
+    else:
+        print_tables(tables, warnings(compared))

@@ -1,0 +1,98 @@
+"""Runs under the names that a report gives them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from tom_tasks import registry
+from tom_tasks.reports.table import PARTIAL, Figure
+from tom_tasks.results.identity import is_built_in
+from tom_tasks.results.names import benchmark_names, method_names, model_names
+from tom_tasks.results.run import Run
+
+_OPTIONS_IN_SHORT_LABEL = ("data", "split")
+
+
+def figure(metrics: Mapping[str, float], name: str) -> Figure | None:
+    """A metric with its deviation over seeds."""
+    competes = not name.endswith("_rate") and not name.startswith("perception_")
+    return (
+        Figure(metrics[name], metrics.get(f"{name}_std"), competes=competes)
+        if name in metrics
+        else None
+    )
+
+
+def heading(metric: str) -> str:
+    """A metric's name in a table."""
+    return (
+        metric
+        if metric == "tom_score"
+        else metric.replace("all_star", "ALL*").replace("_f1", " F1").replace("_", " ")
+    )
+
+
+@dataclass(frozen=True)
+class Line:
+    """A run under the names that set it apart from the others in its report."""
+
+    run: Run
+    benchmark: str
+    model: str
+    method: str
+
+    @property
+    def marked_method(self) -> str:
+        """The method, and whether its run is partial."""
+        return self.method + (PARTIAL if self.run.is_partial else "")
+
+
+def _short_labels(runs: Sequence[Run]) -> list[str]:
+    """Short names, unless two variants would share one. Each table of scores has the full name."""
+    short = {}
+    for run in runs:
+        record, kept = run.benchmark, _OPTIONS_IN_SHORT_LABEL + run.scorer.short_label_options
+        options = {name: value for name, value in record.options.items() if name in kept}
+        short[record.label] = record.model_copy(update={"options": options}).label
+    alike = Counter(short.values())
+    labels = [run.benchmark.label for run in runs]
+    return [short[label] if alike[short[label]] == 1 else label for label in labels]
+
+
+def name_runs(runs: Sequence[Run]) -> list[Line]:
+    """The runs in table order: by model, then in the order in which methods are registered."""
+    benchmarks = benchmark_names(runs, _short_labels(runs))
+    marked = [run.model.name + (" [mock, not a model]" if run.is_mock else "") for run in runs]
+    models, methods = model_names(runs, marked), method_names(runs)
+    order = {name: place for place, name in enumerate(registry.methods())}
+    lines = [Line(*each) for each in zip(runs, benchmarks, models, methods, strict=True)]
+    return sorted(
+        lines,
+        key=lambda x: (x.benchmark, x.model, order.get(x.run.method.name, len(order)), x.method),
+    )
+
+
+def by_benchmark(lines: Sequence[Line]) -> dict[str, list[Line]]:
+    """Lines that may be compared with one another."""
+    groups = defaultdict(list)
+    for line in lines:
+        groups[line.benchmark].append(line)
+    return groups
+
+
+def headline(lines: Sequence[Line]) -> list[str]:
+    """The metrics that a benchmark's table shows. The first is the one to compare by."""
+    names = lines[0].run.scorer.headline
+    return [name for name in names if any(name in x.run.metrics for x in lines)] or ["accuracy"]
+
+
+def display_name(line: Line, *, of: str) -> str:
+    """A line's "benchmark", "model" or "method" as a paper prints it."""
+    if of == "model":
+        name, bracket, rest = line.model.partition(" ")
+        return name.rpartition("/")[2] + bracket + rest
+    if of == "benchmark":
+        return line.run.scorer.title or line.run.benchmark.name
+    known, name = registry.methods().get(line.run.method.name), line.run.method.name
+    rest = line.marked_method.removeprefix(name).replace("_lean", " lean", 1)
+    return (known.title if known and is_built_in(known) else name) + rest

@@ -6,6 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 
 demo: .venv/demo.stamp
 	$(BIN)/tom-tasks run --config examples/demo.toml
+	$(BIN)/tom-tasks compare runs/demo --methods vanilla,ledger
 
 test: .venv/dev.stamp
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal

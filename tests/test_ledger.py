@@ -109,7 +109,14 @@ def test_code_answers_only_a_plain_look_up(question):
 @pytest.mark.parametrize("record", ["Ana | shoves | key | tin", "Zed | exits | hall", "Ana left."])
 def test_a_record_that_is_not_understood_is_a_counted_fall_back(record):
     done = run([*START, record], "Where will Ben look for the key?", told=[*START, MOVE])
-    assert (done.notes.answered_by, done.notes.stages["records"]) == ("story", True)
+    assert (done.notes.answered_by, done.notes.stages["records_omissions"]) == ("view", True)
+
+
+def test_code_goes_on_past_one_such_record_but_not_past_many():
+    question, odd = "Where will Ben look for the key?", "Ana | likes | plums"
+    few, many = (run([*START, *[odd] * count], question) for count in (1, 4))
+    assert (few.notes.answered_by, few.notes.stages["records_omissions"]) == ("code", True)
+    assert (many.notes.answered_by, many.notes.stages["records"]) == ("story", True)
 
 
 def test_code_says_who_knows_from_two_calls_for_a_whole_set():

@@ -14,6 +14,7 @@ from tom_tasks.core.problem import Problem
 from tom_tasks.solvers.ledger.records import (
     RECORD_PATTERN,
     TURNS,
+    UNREAD,
     key_of,
     parse_records,
     parse_sources,
@@ -107,7 +108,10 @@ def keep_ledger(work: Work, names: Sequence[str]) -> Steps[Ledger | None]:
         [turns] = yield from work.ask("turns", Formats(_TURNS, None), [Asked(events, kind)])
         return dialogue_ledger(events, turns) if turns else None
     [records] = yield from work.ask("records", Formats(_RECORDS, None), [Asked(events)])
-    return None if records is None else narrative_ledger(events, records, map(key_of, names))
+    if records is None:
+        return None
+    work.notes.parsed("records_omissions", usable=all(r.verb != UNREAD for r in records))
+    return narrative_ledger(events, records, map(key_of, names))
 
 
 def _chain_keys(work: Work, names: Sequence[str]) -> list[str]:

@@ -33,6 +33,8 @@ RECORD_PATTERN = rf"^{_FIELD} \| (%s)$" % "|".join(
 """Without it, a small model copies the story's own verbs."""
 _ABOUT_THINGS = ("is in", "is not in", "is labelled")
 _EVERYONE = {"all", "everyone", "everybody"}
+UNREAD = "unread"
+"""The verb of a record that was not understood, and so says nothing."""
 TURNS = ("talks", "joins", "leaves")
 
 
@@ -89,10 +91,10 @@ def _record(event: int, text: str, story: str) -> Record | None:
 
 @lru_cache(maxsize=512)
 def parse_records(text: str, asked: Asked) -> tuple[Record, ...] | None:
-    """A narrative's records in order. None if any is not understood or names a stranger."""
+    """A narrative's records in order. None if most are not understood or name a stranger."""
     said, story = parse_per_event(load_json(text), asked.events) or {}, listing(asked.events)
-    records = tuple(r for event in sorted(said) if (r := _record(event, said[event], story)))
-    return records if said and len(records) == len(said) else None
+    records = tuple(_record(n, said[n], story) or Record(n, UNREAD) for n in sorted(said))
+    return records if 2 * sum(record.verb == UNREAD for record in records) < len(records) else None
 
 
 @lru_cache(maxsize=512)

@@ -27,11 +27,13 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(content: bytes, name: object = "A file", *, encoding: str | None = None) -> str:
     """Text in `encoding`, or else in UTF-8, UTF-16 or Windows-1252, with Unix line ends."""
+    if not content:
+        return ""
     found = UnicodeDammit(
         content, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
     )
     used = found.original_encoding or "utf-8"
-    if encoding and content and used != encoding.lower():
+    if encoding and used != encoding.lower():
         raise TomTasksError(f"{name} is not in the encoding {encoding!r}. Name another.")
     if not encoding and used != "utf-8":
         logging.getLogger(__name__).warning(

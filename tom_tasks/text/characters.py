@@ -13,6 +13,9 @@ from tom_tasks.text.events import match_key, speakers
 
 HAN = re.compile(r"[\u4e00-\u9fff]")
 
+# Chinese puts no space round a Latin name. That range is too slow to compile for every name.
+_STARTS_WORD = re.compile(r"(?<![^\W\u4e00-\u9fff])")
+_ENDS_WORD = re.compile(r"(?![^\W\u4e00-\u9fff])")
 _LONGEST_NAME = 40
 _MOST_NAMED = 32
 _OPENERS = (
@@ -77,10 +80,21 @@ def find_name(name: str, story: str) -> str | None:
     if HAN.search(name):
         return name if name in story else None
     spelt = r"(?:\.? |[-'’_])?".join(re.escape(letter) for letter in letters)
-    # Chinese puts no space round a Latin name.
-    edge = r"[^\W\u4e00-\u9fff]"
-    found = re.findall(rf"(?<!{edge}){spelt}(?!{edge})", story, re.IGNORECASE)
+    found = [
+        match[1]
+        for match in re.finditer(f"(?=({spelt}))", story, re.IGNORECASE)
+        if _STARTS_WORD.match(story, match.start()) and _ENDS_WORD.match(story, match.end(1))
+    ]
     return next((str(text) for text in found if text[0].isupper()), found[0] if found else None)
+
+
+def is_named(name: str, text: str) -> bool:
+    """Whether `find_name` finds a name. Most are spelt as given, which needs no pattern."""
+    start = text.find(name) if match_key(name) else -1
+    is_word = (
+        start >= 0 and _STARTS_WORD.match(text, start) and _ENDS_WORD.match(text, start + len(name))
+    )
+    return bool(is_word or find_name(name, text))
 
 
 def characters_named(problem: Problem) -> tuple[str, ...]:

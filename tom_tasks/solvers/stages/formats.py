@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from tom_tasks.core.problem import Kind
 from tom_tasks.solvers.stages.events import Events
-from tom_tasks.text.chain import find_name
+from tom_tasks.text.characters import is_named
 from tom_tasks.text.events import match_key
 
 T = TypeVar("T")
@@ -26,7 +26,8 @@ class Asked:
     def events_naming_character(self) -> Events:
         """The events in which the character's name occurs."""
         key = match_key(self.character)
-        return tuple(e for e in self.events if key in e.key and find_name(self.character, e.text))
+        found = (e for e in self.events if key and key in e.key)
+        return tuple(e for e in found if is_named(self.character, e.text))
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def test_rectom_applies_speech_that_is_heard_and_trusted():
 
 def test_decompose_tom_gives_the_next_believer_only_what_the_last_one_knows():
     done = episode("decompose_tom", "Where does Bob think John looks for the celery?")
-    asked = [r.prompt for r, _ in done.turns if r.stage == "knowledge" and "Does John" in r.prompt]
+    asked = [r.prompt for r, _ in done.turns if r.stage == "knowledge" and "Is John" in r.prompt]
     assert asked
     assert not any("to the table" in prompt for prompt in (*asked, prompt_of(done, "answer")))
     assert stages_of(done).count("reduction") == 2

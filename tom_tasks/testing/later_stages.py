@@ -123,7 +123,7 @@ def _reduction(prompt: str) -> str:
 
 def _knowledge(prompt: str) -> str:
     before = prompt.partition("Story so far:\n")[2].partition("\n\nWho is where")[0].split("\n")
-    event, name = re.findall(r"\nNow this happens: (.*)\n\nDoes (.+) witness", prompt)[-1]
+    event, name = re.findall(r"\nNow: (.*)\n\nIs (.+) there to see", prompt)[-1]
     lines = [*(line for line in before if line != "(nothing)"), event]
     return "yes" if len(lines) in known_to(lines, name) else "no"
 

@@ -146,3 +146,10 @@ def test_an_echo_of_the_examples_is_unreadable_and_other_methods_refuse_them(ser
     assert evaluate(benchmark, get_method("vanilla"), lambda prompt: prompt)["unreadable_rate"] == 1
     with pytest.raises(TomTasksError, match="timetom is zero-shot"):
         lm_eval_results(server, "tomi_timetom", num_fewshot=1)
+
+
+def test_a_ranked_option_is_not_reported_as_an_answer_by_code():
+    items = get_benchmark("tomi", data="sample").load().items
+    done = play(get_method("likelihood"), items, lambda prompt: "[-1.0, -5.0]")
+    assert all(episode.answer.text for episode in done)
+    assert {episode.notes.answered_by for episode in done} == {None}

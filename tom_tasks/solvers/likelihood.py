@@ -41,7 +41,6 @@ class Likelihood(Method):
         picks = [_most_probable(reply, len(options)) for reply in replies]
         if None in picks:
             return replace(replies[picks.index(None)], text="")
-        notes.answered_by = "code"
         if names:
             chosen = tuple(name for name, pick in zip(names, picks, strict=True) if pick == 0)
             return Reply(written_answer(problem, chosen))

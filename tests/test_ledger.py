@@ -119,19 +119,6 @@ def test_code_goes_on_past_one_such_record_but_not_past_many():
     assert (many.notes.answered_by, many.notes.stages["records"]) == ("story", True)
 
 
-def test_code_says_who_knows_from_two_calls_for_a_whole_set():
-    def model(prompt):
-        if prompt.startswith("Mark each"):
-            return json.dumps({str(n): "leaves" if n == 3 else "talks" for n in range(1, 10)})
-        return '{"sources": [4]}' if prompt.startswith("Find where") else ideal_reader(prompt)
-
-    items = get_benchmark("fantom", data="sample").load().items
-    asked = [i for i in items if i.id.startswith("0-0-0") and i.problem.form != "choice"]
-    done = play(get_method("ledger"), asked, model)
-    assert all(set(read_reply(e.answer.text, e.item.problem)) == set(e.item.answer) for e in done)
-    assert len({request for e in done for request, _ in e.turns}) == 2
-
-
 @pytest.mark.parametrize("options", [{"stories": 30}, {"certified": True, "stories": 12}])
 def test_perfect_records_give_every_generated_answer_in_one_call(options):
     metrics = evaluate(get_benchmark("tomi_extend", **options), get_method("ledger"))

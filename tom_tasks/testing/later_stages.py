@@ -40,7 +40,18 @@ def _record(line: str, event: tracker.Happening | None) -> str:
     return f"{state[1]} | is in | {state[2]}" if state else "it | other"
 
 
-def _turns(prompt: str, neither: str = "talks") -> str:
+def _turn(prompt: str) -> str:
+    hello = re.search(r": (?:Hello|Hi|Hey|I am back)\b", prompt)
+    goodbye = re.search(r"\bI (?:have to|am off)\b", prompt)
+    return json.dumps({"hello": bool(hello), "goodbye": bool(goodbye)})
+
+
+def _source(prompt: str) -> str:
+    lines = list(numbered(prompt).values())
+    return json.dumps({"quote": lines[(len(lines) - 1) // 2][:200]}, ensure_ascii=False)
+
+
+def _turns(prompt: str) -> str:
     lines = tuple(numbered(prompt).values())
     there = [names for names, _ in scene(lines)]
     marks: list[object] = []
@@ -50,7 +61,7 @@ def _turns(prompt: str, neither: str = "talks") -> str:
         comes = not speaking <= there[0] and not any(
             speaking & set(speakers_of(x)) for x in lines[:place]
         )
-        marks.append("leaves" if goes else "joins" if comes else neither)
+        marks.append("leaves" if goes else "joins" if comes else "stays")
     return _each(marks)
 
 
@@ -79,7 +90,7 @@ def _study(prompt: str) -> str:
     lines, closing = tuple(numbered(prompt).values()), prompt.rpartition("\n\n")[2]
     if "from its start" in closing:
         return json.dumps({"facts": sorted(scene(lines)[0][0])})
-    return _turns(prompt, "stays") if "arrive" in closing else _each(list(lines))
+    return _turns(prompt) if "arrive" in closing else _each(list(lines))
 
 
 def _observation(prompt: str) -> str:
@@ -138,8 +149,8 @@ def _note(prompt: str) -> str:
 
 STAGES: dict[str, Callable[[str], str]] = {
     "records": lambda prompt: _each([_record(*each) for each in _happenings(prompt)]),
-    "turns": _turns,
-    "sources": lambda prompt: json.dumps({"sources": [(len(numbered(prompt)) + 1) // 2]}),
+    "turns": _turn,
+    "sources": _source,
     "changes": _changes,
     **dict.fromkeys(("opening", "presence", "content"), _study),
     "observation": _observation,
@@ -153,7 +164,7 @@ STAGES: dict[str, Callable[[str], str]] = {
 }
 OPENINGS = {
     "Write one record": "records",
-    "Mark each numbered": "turns",
+    "Read one utterance": "turns",
     "Find where": "sources",
     "Give the facts": "changes",
     "Study a ": "content",

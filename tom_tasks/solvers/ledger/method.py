@@ -1,4 +1,4 @@
-"""The ledger: one shared call reads a story, and code does the nesting."""
+"""The ledger: shared calls read a story, and code does the nesting."""
 
 import json
 import re
@@ -11,17 +11,16 @@ from tom_tasks.core.asking import written_answer
 from tom_tasks.core.calls import Reply, Request, Steps
 from tom_tasks.core.method import Notes
 from tom_tasks.core.problem import Problem
+from tom_tasks.solvers.ledger.dialogue import Turn, dialogue_ledger, parse_turn
 from tom_tasks.solvers.ledger.records import (
     RECORD_PATTERN,
-    TURNS,
     UNREAD,
     key_of,
     parse_records,
-    parse_sources,
-    parse_turns,
+    parse_source,
 )
 from tom_tasks.solvers.ledger.resolve import NEGATION, Conventions, resolve
-from tom_tasks.solvers.ledger.roster import Ledger, dialogue_ledger, narrative_ledger
+from tom_tasks.solvers.ledger.roster import Ledger, narrative_ledger
 from tom_tasks.solvers.stages.common import (
     answer_fact,
     answer_who_knows,
@@ -33,23 +32,21 @@ from tom_tasks.solvers.stages.common import (
 )
 from tom_tasks.solvers.stages.events import Events, Views
 from tom_tasks.solvers.stages.formats import Asked, Format, Formats
-from tom_tasks.solvers.stages.schemas import labels_schema, numbers_schema, texts_schema
+from tom_tasks.solvers.stages.schemas import TEXT, object_of, texts_schema
 from tom_tasks.solvers.stages.work import COMMON_PROMPTS, ViewMethod, Work
 from tom_tasks.text.chain import Chain
 from tom_tasks.text.events import speakers
 
-_MOST_SOURCES = 3
 _RECORDS = Format(
     "records",
     parse_records,
     lambda events: 20 + 16 * len(events),
     lambda asked: texts_schema(asked, RECORD_PATTERN),
 )
-_TURNS = Format(
-    "turns", parse_turns, lambda events: 8 * len(events), lambda asked: labels_schema(TURNS, asked)
-)
+_TURN_SCHEMA = json.dumps(object_of({"hello": {"type": "boolean"}, "goodbye": {"type": "boolean"}}))
+_TURNS = Format("turns", parse_turn, lambda _: 14, lambda _: _TURN_SCHEMA)
 _SOURCES = Format(
-    "sources", parse_sources, lambda _: 16, lambda a: numbers_schema("sources", _MOST_SOURCES, a)
+    "sources", parse_source, lambda _: 60, lambda _: json.dumps(object_of({"quote": TEXT}))
 )
 _KNOWS = re.compile(r"\b(?:knows?|aware)\b|知道", re.IGNORECASE)
 
@@ -61,6 +58,7 @@ class LedgerMethod(ViewMethod):
     title = "Ledger"
     citation = "tom-tasks, after Sclar et al. (2023) and You et al. (arXiv:2610.17777)"
     prompt_files = (COMMON_PROMPTS, Path(__file__).with_name("prompts.toml"))
+    version = 2
     is_system = True
     optional_stages = ("answer",)
 
@@ -94,7 +92,7 @@ class LedgerMethod(ViewMethod):
         """Usable replies about a dialogue, after which the sources are asked for."""
         if request.stage != "turns":
             return super().dry_run_reply(request)
-        return json.dumps(dict.fromkeys(json.loads(request.schema or "{}")["required"], "talks"))
+        return json.dumps({"hello": False, "goodbye": False})
 
     def dry_run_most(self, request: Request) -> str:
         """Unusable records, after which every question takes a call."""
@@ -105,8 +103,11 @@ def keep_ledger(work: Work, names: Sequence[str]) -> Steps[Ledger | None]:
     """Have the model read the story, and work out who witnesses what. None if that is unusable."""
     events, kind = story_events(work), work.problem.kind
     if kind == "dialogue" and speakers(work.problem.story):
-        [turns] = yield from work.ask("turns", Formats(_TURNS, None), [Asked(events, kind)])
-        return dialogue_ledger(events, turns) if turns else None
+        each = [Asked((event,), kind) for event in events]
+        turns = yield from work.ask("turns", Formats(_TURNS, None), each)
+        if 2 * turns.count(None) >= len(turns):
+            return None
+        return dialogue_ledger(events, tuple(turn or Turn() for turn in turns))
     [records] = yield from work.ask("records", Formats(_RECORDS, None), [Asked(events)])
     if records is None:
         return None
@@ -163,21 +164,21 @@ def answer_by_records(work: Work, chain: Chain, ledger: Ledger, rules: Conventio
 
 
 def answer_by_sources(work: Work, views: Views) -> Steps[Reply]:
-    """Find once which events hold the information, and let code say who witnessed them all."""
+    """Find once which event holds the information, and let code say who witnessed it."""
     problem, notes = work.problem, work.notes
     is_plain = not NEGATION.search(problem.question)
-    sources = None
+    source = None
     # Without a topic, a yes/no question may state something false, which no event holds.
     if is_plain and (problem.topic or (problem.form == "list" and _KNOWS.search(problem.question))):
         # Up to its question mark and without its label, a topic is the same for a whole set.
         topic = "".join(re.sub(r"^\w+: ", "", problem.topic or problem.question).partition("?")[:2])
         asked = [Asked(story_events(work), problem.kind)]
-        [sources] = yield from work.ask("sources", Formats(_SOURCES, None), asked, topic=topic)
-    if sources is None:
+        [source] = yield from work.ask("sources", Formats(_SOURCES, None), asked, topic=topic)
+    if source is None:
         notes.answered_by = "view"
         return (yield from answer_who_knows(work, views))
-    knowing = tuple(name for name, view in views.items() if sources <= {e.number for e in view})
+    knowing = tuple(name for name, view in views.items() if source in {e.number for e in view})
     notes.answered_by = "code"
-    notes.steps.append(f"Told in events {sorted(sources)}, known to: {', '.join(knowing) or '–'}")
+    notes.steps.append(f"Told in event {source}, known to: {', '.join(knowing) or '–'}")
     verdict = "yes" if knowing else "no"
     return Reply(written_answer(problem, knowing if problem.form == "list" else verdict))

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from tom_tasks.solvers.stages.events import listing
 from tom_tasks.solvers.stages.formats import Asked
-from tom_tasks.solvers.stages.numbers import load_json, parse_per_event, parse_ranges
+from tom_tasks.solvers.stages.numbers import load_json, parse_per_event
 from tom_tasks.text.characters import find_name
 from tom_tasks.text.events import match_key
 
@@ -35,7 +35,8 @@ _ABOUT_THINGS = ("is in", "is not in", "is labelled")
 _EVERYONE = {"all", "everyone", "everybody"}
 UNREAD = "unread"
 """The verb of a record that was not understood, and so says nothing."""
-TURNS = ("talks", "joins", "leaves")
+_RUN = 4
+"""How many letters in a row a quotation is compared by."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,15 +99,13 @@ def parse_records(text: str, asked: Asked) -> tuple[Record, ...] | None:
 
 
 @lru_cache(maxsize=512)
-def parse_turns(text: str, asked: Asked) -> dict[int, str] | None:
-    """For each utterance, whether its speaker joins, leaves or just talks."""
-    said = parse_per_event(load_json(text), asked.events)
-    return said if said and set(said.values()) <= set(TURNS) else None
-
-
-def parse_sources(text: str, asked: Asked) -> frozenset[int] | None:
-    """The events that hold a piece of information. There must be some."""
+def parse_source(text: str, asked: Asked) -> int | None:
+    """The first event that holds most of a quotation. None if none holds half of it."""
     said = load_json(text)
-    if not isinstance(said, dict) or said.keys() != {"sources"}:
+    quote = said.get("quote") if isinstance(said, dict) else None
+    if not isinstance(quote, str) or not (key := match_key(quote)):
         return None
-    return parse_ranges(said["sources"], asked.events) or None
+    runs = {key[start : start + _RUN] for start in range(max(len(key) - _RUN, 0) + 1)}
+    held = {event.number: sum(run in event.key for run in runs) for event in asked.events}
+    best = max(held, key=held.__getitem__)
+    return best if 2 * held[best] > len(runs) else None

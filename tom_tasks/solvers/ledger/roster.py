@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from tom_tasks.solvers.ledger.records import Record, key_of, thing_key
+from tom_tasks.solvers.ledger.records import Record, thing_key
 from tom_tasks.solvers.stages.events import Events
 from tom_tasks.text.characters import find_name
-from tom_tasks.text.events import speakers_of
 
 _COMINGS_AND_GOINGS = ("enters", "exits")
 
@@ -33,19 +32,6 @@ class Ledger:
     witnesses: dict[int, Witnesses]
     rooms: dict[int, str] = field(default_factory=dict)
     """Where each event happens."""
-
-
-def dialogue_ledger(events: Events, turns: dict[int, str]) -> Ledger:
-    """People are there from the start unless they join, and back as soon as they speak again."""
-    speaking = {event.number: set(map(key_of, speakers_of(event.text))) for event in events}
-    first = {name: number for number in reversed(speaking) for name in speaking[number]}
-    present = {name for name, number in first.items() if turns[number] != "joins"}
-    witnesses = {}
-    for number, names in speaking.items():
-        present |= names
-        witnesses[number] = Witnesses(set(present))
-        present -= names if turns[number] == "leaves" else set()
-    return Ledger((), witnesses)
 
 
 def narrative_ledger(events: Events, records: Sequence[Record], asked_of: Iterable[str]) -> Ledger:

@@ -73,12 +73,6 @@ def labels_schema(labels: tuple[str, ...], asked: Asked) -> str:
     return json.dumps(object_of(dict.fromkeys(_numbers(asked.events), _one_of(list(labels)))))
 
 
-def numbers_schema(key: str, most: int, asked: Asked) -> str:
-    """A list, under `key`, of up to `most` events' numbers."""
-    number = _one_of([event.number for event in asked.events], "integer")
-    return json.dumps(object_of({key: list_of(number, most)}))
-
-
 @lru_cache(maxsize=256)
 def texts_schema(asked: Asked, pattern: str = "") -> str:
     """A text for each event. A required key apiece leaves none out."""

@@ -1,0 +1,86 @@
+"""Who hears each utterance of a dialogue, from the greetings and farewells that the model reads."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from tom_tasks.solvers.ledger.records import key_of
+from tom_tasks.solvers.ledger.roster import Ledger, Witnesses
+from tom_tasks.solvers.stages.events import Event, Events
+from tom_tasks.solvers.stages.formats import Asked
+from tom_tasks.solvers.stages.numbers import load_json
+from tom_tasks.text.characters import find_name
+from tom_tasks.text.events import speakers_of
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What a speaker says in one utterance, beside talk."""
+
+    hello: bool = False
+    goodbye: bool = False
+
+
+@lru_cache(maxsize=512)
+def parse_turn(text: str, _: Asked) -> Turn | None:
+    """A reply with true or false under both keys."""
+    match load_json(text):
+        case {"hello": bool(hello), "goodbye": bool(goodbye)}:
+            return Turn(hello, goodbye)
+    return None
+
+
+def _names(event: Event, name: str) -> bool:
+    """Whether an utterance names someone, if only by first name."""
+    return find_name(name.split()[0], event.text) is not None
+
+
+def _latecomers(events: Events) -> set[int]:
+    """The utterances of strangers who first speak after someone has spoken twice.
+
+    A small model misses about half of all first greetings.
+    """
+    heard: set[str] = set()
+    late, has_gone_round = set(), False
+    for place, event in enumerate(events):
+        speaking = set(speakers_of(event.text))
+        named = (_names(earlier, name) for name in speaking for earlier in events[:place])
+        if not speaking.isdisjoint(heard):
+            has_gone_round = True
+        elif has_gone_round and not any(named):
+            late.add(event.number)
+        heard |= speaking
+    return late
+
+
+def _without_answers(events: Events, marked: set[int]) -> set[int]:
+    """Drop each hello or goodbye that only answers one just before it, by naming its speaker."""
+    kept: set[int] = set()
+    movers: set[str] = set()
+    for event in events:
+        if event.number not in marked:
+            movers = set()
+        elif not any(_names(event, name) for name in movers - set(speakers_of(event.text))):
+            kept.add(event.number)
+            movers.update(speakers_of(event.text))
+    return kept
+
+
+@lru_cache(maxsize=512)
+def dialogue_ledger(events: Events, turns: tuple[Turn, ...]) -> Ledger:
+    """People hear everything but a silence of theirs after a goodbye or before a hello."""
+    read = {event.number: turn for event, turn in zip(events, turns, strict=True)}
+    arrivals = _without_answers(events, {n for n in read if read[n].hello} | _latecomers(events))
+    departures = _without_answers(events, {n for n in read if read[n].goodbye})
+    spoken = defaultdict(list)
+    for event in events:
+        for name in speakers_of(event.text):
+            spoken[key_of(name)].append(event.number)
+    witnesses = {number: Witnesses(set(spoken)) for number in read}
+    for name, numbers in spoken.items():
+        for before, after in pairwise([0, *numbers, len(events) + 1]):
+            if before in departures or after in arrivals:
+                for number in range(before + 1, after):
+                    witnesses[number].together.remove(name)
+    return Ledger((), witnesses)

@@ -137,6 +137,10 @@ def find_pieces(line: Line, events: Events, after: int = 0) -> list[Piece]:
         number = pieces[0].event.number
         return number != line.number, number <= after
 
+    # Most lines are exact copies, which need no search.
+    for event in events:
+        if event.number == line.number and event.text == line.text and event.key:
+            return [Piece(event, 0, len(event.key))]
     for text in dict.fromkeys((line.text, _without_number(line.text), line.whole)):
         if matches := _matches(text, events):
             pieces = min(matches, key=rank)

@@ -3,12 +3,17 @@
 import csv
 import io
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from drive import cli, inspect_log, lm_eval_results, load_runs, shell
+from matplotlib.colors import to_hex
+from matplotlib.patches import Patch
 
-from tom_tasks import TomTasksError
+from tom_tasks import TomTasksError, load_results
+from tom_tasks.reports.contents import contents
+from tom_tasks.reports.layouts import Choices
 from tom_tasks.results.compare import holm
 from tom_tasks.testing.server import Server
 
@@ -88,7 +93,22 @@ def test_the_terminal_fits_and_says_shared_things_once(grid):
     tables = [line for line in printed.splitlines() if not line.startswith("Warning")]
     assert max(map(len, tables)) <= 100
     assert "…" not in printed
-    assert cli("report", grid / "0", grid / "1").count("sample data") == 1
+    [warning] = (line for line in printed.splitlines() if "sample data" in line)
+    assert all(name in warning for name in ("tomi", "bigtom", "fantom", "tombench"))
+
+
+@pytest.mark.parametrize("layouts", [[], ["timetom-figure3", "ssetom-figure3"]])
+def test_a_method_has_one_colour_in_all_of_a_reports_figures(grid, layouts):
+    """Each benchmark has one of the two methods, so the figures meet them in different orders."""
+    results = load_results([grid / n for n in "347"])
+    colours = defaultdict(set)
+    for draw in contents(results, Choices(), layouts).figures.values():
+        [legend] = draw().legends
+        for key, text in zip(legend.legend_handles, legend.texts, strict=True):
+            colour = key.get_facecolor() if isinstance(key, Patch) else key.get_color()
+            colours[text.get_text()].add(to_hex(colour))
+    assert [len(each) for each in colours.values()] == [1, 1]
+    assert len(set.union(*colours.values())) == 2
 
 
 def test_metrics_slices_and_controls_can_be_asked_for(grid):

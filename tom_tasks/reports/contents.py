@@ -77,7 +77,7 @@ def contents(results: Results, choices: layouts.Choices, names: Sequence[str]) -
                     made.tables.append(paper_table(name, lines, choices.baseline or "vanilla"))
                 else:
                     figures[name] = partial(
-                        paper_figure, name, lines_for(name, FIGURES[name][0], lines)
+                        paper_figure, name, lines_for(name, FIGURES[name][0], lines), lines
                     )
             except TomTasksError as lacking:
                 if name == asked:

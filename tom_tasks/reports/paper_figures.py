@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from tom_tasks.reports.layouts import CELL_NAMES
 from tom_tasks.reports.lines import Line, display_name, heading
 from tom_tasks.reports.papers import TABLES, Layout
-from tom_tasks.reports.plots import colour_of, tidy
+from tom_tasks.reports.plots import colour_of, series, tidy
 from tom_tasks.scorers.perception import ERRORS
 from tom_tasks.scorers.tally import where
 
@@ -52,12 +52,11 @@ FIGURES: dict[str, tuple[Layout, Values, str]] = {
 }
 
 
-def paper_figure(name: str, lines: Sequence[Line]) -> Figure:
-    """One of `FIGURES`, with a panel for each model and benchmark."""
+def paper_figure(name: str, lines: Sequence[Line], report: Sequence[Line]) -> Figure:
+    """One of `FIGURES`, with a panel for each model and benchmark, in `report`'s colours."""
     _, values, unit = FIGURES[name]
-    models, benchmarks, methods = (
-        list(dict.fromkeys(getattr(x, of) for x in lines))
-        for of in ("model", "benchmark", "method")
+    models, benchmarks = (
+        list(dict.fromkeys(getattr(x, of) for x in lines)) for of in ("model", "benchmark")
     )
     size = (4.6 * len(benchmarks), 0.6 + 3 * len(models))
     figure = Figure(figsize=size, layout="constrained")
@@ -66,7 +65,7 @@ def paper_figure(name: str, lines: Sequence[Line]) -> Figure:
     for line in lines:
         groups[models.index(line.model), benchmarks.index(line.benchmark)].append(line)
     for place, group in groups.items():
-        _draw(panels[place], group, values, methods)
+        _draw(panels[place], group, values, series(lines, report))
         title = f"{display_name(group[0], of='benchmark')}, {display_name(group[0], of='model')}"
         panels[place].set_title(title, fontsize=10)
         panels[place[0], 0].set_ylabel(unit)

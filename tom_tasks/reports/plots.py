@@ -22,6 +22,14 @@ def colour_of(place: int) -> str:
     return _COLOURS[place % len(_COLOURS)]
 
 
+def series(shown: Sequence[Line], report: Sequence[Line]) -> list[str]:
+    """Methods in the order of their colours, which hold across a report that has few enough."""
+    methods = list(dict.fromkeys(line.method for line in report))
+    if len(methods) <= len(_COLOURS):
+        return methods
+    return list(dict.fromkeys(line.method for line in shown))
+
+
 def tidy(panel: Axes) -> None:
     """Give a panel of percentages the look that all share."""
     panel.set_ylim(0, 100)
@@ -87,11 +95,11 @@ def _draw(panels: Sequence[Axes], line: Line, place: int) -> None:
         )
 
 
-def _figure(title: str, lines: Sequence[Line]) -> Figure:
+def _figure(title: str, lines: Sequence[Line], methods: list[str]) -> Figure:
     figure = Figure(figsize=(11, 4), layout="constrained")
     panels = by_order, beliefs, cost = figure.subplots(1, 3)
-    for place, line in enumerate(lines):
-        _draw(panels, line, place)
+    for line in lines:
+        _draw(panels, line, methods.index(line.method))
     by_order.set(title="Accuracy by order", xlabel="order of belief", ylabel="accuracy (%)")
     beliefs.set(
         title="True against false belief",
@@ -119,4 +127,7 @@ def plots(lines: Sequence[Line]) -> dict[str, Callable[[], Figure]]:
     for line in lines:
         if line.run.rows:
             groups[f"{line.model} on {line.benchmark}"].append(line)
-    return {title: partial(_figure, title, group) for title, group in groups.items()}
+    return {
+        title: partial(_figure, title, group, series(group, lines))
+        for title, group in groups.items()
+    }

@@ -47,11 +47,8 @@ def _concerns(run: Run) -> Iterator[str]:
 
 def warnings(lines: Sequence[Line]) -> list[str]:
     """What a reader must know before trusting the tables."""
-    found = [
-        f"{b} is sample data and gives no benchmark score."
-        for b, group in by_benchmark(lines).items()
-        if group[0].run.benchmark.origin == "sample"
-    ]
+    samples = by_benchmark([line for line in lines if line.run.benchmark.origin == "sample"])
+    found = [f"{' and '.join(samples)}: sample data gives no benchmark score."] if samples else []
     having = defaultdict(list)
     for line in lines:
         for concern in _concerns(line.run):

@@ -58,6 +58,7 @@ def paper_figure(name: str, lines: Sequence[Line], report: Sequence[Line]) -> Fi
     models, benchmarks = (
         list(dict.fromkeys(getattr(x, of) for x in lines)) for of in ("model", "benchmark")
     )
+    methods = series(lines, report)
     size = (4.6 * len(benchmarks), 0.6 + 3 * len(models))
     figure = Figure(figsize=size, layout="constrained")
     panels = figure.subplots(len(models), len(benchmarks), squeeze=False, sharey=True)
@@ -65,7 +66,7 @@ def paper_figure(name: str, lines: Sequence[Line], report: Sequence[Line]) -> Fi
     for line in lines:
         groups[models.index(line.model), benchmarks.index(line.benchmark)].append(line)
     for place, group in groups.items():
-        _draw(panels[place], group, values, series(lines, report))
+        _draw(panels[place], group, values, methods)
         title = f"{display_name(group[0], of='benchmark')}, {display_name(group[0], of='model')}"
         panels[place].set_title(title, fontsize=10)
         panels[place[0], 0].set_ylabel(unit)

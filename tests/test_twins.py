@@ -13,7 +13,7 @@ from tom_tasks.benchmarks.twins.plot import KINDS, KINDS_AT
 from tom_tasks.benchmarks.twins.wording import wording
 from tom_tasks.benchmarks.world.versions import Version, belief
 from tom_tasks.results import ngrams, shortcuts
-from tom_tasks.results.controls import with_guesses
+from tom_tasks.results.controls import controls, with_guesses
 from tom_tasks.text.events import split_events
 
 SPLITS = ("train", "dev", "test")
@@ -165,3 +165,9 @@ def test_ngrams_learnt_on_train_are_at_chance_on_test():
 def test_options_that_cannot_be_met_are_refused(options, cause):
     with pytest.raises(TomTasksError, match=cause):
         get_benchmark("tom_twins", **options)
+
+
+def test_guessing_gets_exactly_a_quarter_of_the_pairs_however_few():
+    benchmark = get_benchmark("tom_twins", split="dev", level=[1], pairs=7)
+    chance = controls(benchmark, benchmark.load().items)["chance"]
+    assert (chance["twin_accuracy"], chance["accuracy"]) == pytest.approx((0.25, 0.5))

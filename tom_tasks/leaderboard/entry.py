@@ -12,6 +12,7 @@ from tom_tasks.core.errors import TomTasksError, explain
 from tom_tasks.core.files import parse_json, read_text
 from tom_tasks.core.problem import Item, Reading, digest
 from tom_tasks.core.responses import whole_characters
+from tom_tasks.results import older
 from tom_tasks.results.identity import public_name
 from tom_tasks.results.record import BenchmarkRecord, MethodRecord, ModelRecord, Omittable, Record
 from tom_tasks.results.run import Harness, Run
@@ -20,7 +21,7 @@ from tom_tasks.scorers.rows import Row
 from tom_tasks.text.labels import slug
 
 ENTRY_FORMAT = 3
-"""Formats 1 and 2 lack `routes`. Format 1 lacks `reader`, which was 1, and what is `Omittable`."""
+"""`results.older` says how earlier formats differ."""
 _TIME_ZONES = datetime.timedelta(days=1)
 _Total = Annotated[int, Field(ge=0, lt=10**15)]
 
@@ -81,7 +82,7 @@ class Entry(Record):
 
     @model_validator(mode="after")
     def _is_well_formed(self) -> Self:
-        if ("reader" in self.model_fields_set) != (self.format > 1):
+        if ("reader" in self.model_fields_set) != self.has.reader:
             raise ValueError("`reader` belongs in every entry from format 2 on, and in no other")
         if datetime.date.fromisoformat(self.date) > datetime.date.today() + _TIME_ZONES:
             raise ValueError(f"its date, {self.date}, is in the future")
@@ -93,6 +94,11 @@ class Entry(Record):
         return self
 
     @property
+    def has(self) -> older.EntryHas:
+        """What its format can state."""
+        return older.entry_has(self.format)
+
+    @property
     def tokens_per_item(self) -> int:
         """Read and written, for one item under one seed."""
         asked = max(len(self.items) * len(self.seeds), 1)
@@ -102,13 +108,13 @@ class Entry(Record):
     def file_name(self) -> str:
         """Where it goes under `entries/`. The same cell always gets the same name."""
         model = slug(self.model.name.rpartition("/")[2])[:60]
-        reader = [self.reader] if self.reader > 1 else []  # Entries of format 1 keep their names.
+        reader = older.reader_in_name(self.reader)
         identity = digest(self.harness, self.model, self.benchmark, self.method, *reader)[:8]
         return f"{slug(self.benchmark.name)}/{model}-{slug(self.method.name)}-{identity}.json"
 
     def to_text(self) -> str:
         """JSON with an item to a line, so that a change to one is a change to one line."""
-        apart = {"items"} if self.format > 1 else {"items", "reader"}
+        apart = {"items"} if self.has.reader else {"items", "reader"}
         head = json.dumps(self.model_dump(mode="json", exclude=apart), indent=1, ensure_ascii=False)
         lines = ",\n".join(
             f"  {item.model_dump_json(exclude_defaults=True)}" for item in self.items

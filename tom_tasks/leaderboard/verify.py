@@ -137,7 +137,7 @@ def check_eligible(entry: Entry) -> None:
         raise TomTasksError(
             f"unknown method version: {method.name} has no version {method.version} in tom-tasks."
         )
-    if is_plugin(entry) and entry.format > 1 and not (entry.code and method.source):
+    if is_plugin(entry) and entry.has.fingerprints and not (entry.code and method.source):
         raise TomTasksError(
             f"no code: {method.name} is not built in, so its entry needs the fingerprint of its "
             "source and a link to it. Pass --code URL to `add`."
@@ -252,7 +252,7 @@ def _check_against_log(entry: Entry, runs: Sequence[Run]) -> None:
         run
         for run in runs
         if (run.harness, run.model.name, run.model.settings, run.benchmark, run.method) == wanted
-        and (entry.format == 1 or run.model.weights == entry.model.weights)
+        and (not entry.has.fingerprints or run.model.weights == entry.model.weights)
     ]
     if alike:
         items = _pinned_items(entry, alike[0].scorer)
@@ -268,7 +268,7 @@ def _check_against_log(entry: Entry, runs: Sequence[Run]) -> None:
     check_eligible(original)
     logged = {item.id: item for item in original.items}
     for item in entry.items:
-        if item != logged[item.id].model_copy(update={} if entry.format > 2 else {"routes": []}):
+        if item != logged[item.id].model_copy(update={} if entry.has.routes else {"routes": []}):
             raise TomTasksError(
                 f"edited reading: item {item.id} is not what the log's replies say."
             )

@@ -19,12 +19,16 @@ _MOST_DRAWS = 120
 _DRAWS_FOR_SETS = 12
 
 
-def _guess(item: Item, draw: int) -> Reading:
-    """Options are taken in rotation, so that over the draws accuracy is exactly chance."""
+def _guess(item: Item, draw: int, *, is_second_twin: bool) -> Reading:
+    """Options are taken in rotation, so that over the draws accuracy is exactly chance.
+
+    A pair's second twin slips by one option a round, so that every two guesses meet once.
+    """
     if item.problem.form == "list":
         return tuple(name for name in item.names if int(digest(item.id, name, draw), 16) % 2)
     options = item.problem.choices or ("yes", "no")
-    start = int(digest(item.id, draw // len(options)), 16)
+    rounds = draw // len(options)
+    start = rounds * is_second_twin if "pair" in item.labels else int(digest(item.id, rounds), 16)
     return None if item.problem.form == "free" else options[(start + draw) % len(options)]
 
 
@@ -42,11 +46,14 @@ def with_guesses(
     draws = min(lcm(*sizes, _DRAWS_FOR_SETS if has_sets else 2), _MOST_DRAWS)
     draws = draws if None in readings else 1
     totals: dict[str, float] = {}
+    last_of_pair = {item.labels.get("pair"): item.id for item in items}
+    seconds = set(last_of_pair.values())
     for draw in range(draws):
-        rows = [
-            _row(benchmark, item, _guess(item, draw) if reading is None else reading)
+        guessed = (
+            _guess(item, draw, is_second_twin=item.id in seconds) if reading is None else reading
             for item, reading in zip(items, readings, strict=True)
-        ]
+        )
+        rows = [_row(benchmark, item, each) for item, each in zip(items, guessed, strict=True)]
         for metric, tally in scores(benchmark, rows).items():
             totals[metric] = totals.get(metric, 0.0) + tally.value / draws
     return totals

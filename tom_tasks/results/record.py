@@ -17,12 +17,7 @@ from tom_tasks.text.reading import READER_VERSION
 
 T = TypeVar("T")
 RUN_FORMAT = 3
-"""The version of what is stored in harness logs: these records, items and rows.
-
-Format 1 lacks the reader's version, which was 1, and the fingerprints of weights, address and
-source. It has lm-eval's rows beside each document. Formats 1 and 2 lack the order of a row's
-options, an item's `ordered_as`, a problem's conventions and a call's cost.
-"""
+"""The version of what is stored in harness logs. `older` says how earlier ones differ."""
 
 _SETTINGS = (
     "temperature",
@@ -181,11 +176,6 @@ def stamp(benchmark: BenchmarkRecord) -> dict[str, Any]:
         "benchmark": benchmark.model_dump(),
         "reader": READER_VERSION,
     }
-
-
-def stamped_reader(stored: Mapping[str, Any]) -> int:
-    """The version of the reader with which a logged run began."""
-    return int(stored.get("reader", 1))
 
 
 def check_format(stored: Mapping[str, Any], where: object) -> None:

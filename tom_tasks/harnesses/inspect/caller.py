@@ -23,11 +23,11 @@ from inspect_ai.util import JSONSchema, span
 from tenacity import RetryError
 
 from tom_tasks.core.calls import Reply, Request
-from tom_tasks.core.episode import cleaned
 from tom_tasks.core.responses import kept_failing
 from tom_tasks.harnesses.inspect import backends, guard, internals, logprobs, models, sample
 from tom_tasks.harnesses.inspect.outputs import NOT_SENT, http_error, reply_of
 from tom_tasks.harnesses.inspect.sharing import SharedStory
+from tom_tasks.results import older
 
 _ROLES: dict[str, type[ChatMessageSystem | ChatMessageUser | ChatMessageAssistant]] = {
     "system": ChatMessageSystem,
@@ -91,8 +91,8 @@ class Caller:
                 if request.continuations:
                     return await logprobs.rank(model, request)
                 output = await self._generate(request, model, used)
-                if NOT_SENT not in (output.metadata or {}) and cleaned(reply_of(output)).fault:
-                    # Format 1 cached failed calls, and thinking that had no room.
+                is_format_1 = NOT_SENT not in (output.metadata or {})
+                if older.must_ask_again(reply_of(output), is_format_1=is_format_1):
                     output = await self._generate(request, model, used, again="1")
         except guard.Uncached as lost:
             return lost.reply

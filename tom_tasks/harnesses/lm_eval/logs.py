@@ -10,13 +10,12 @@ from typing import Any
 from tom_tasks.core.calls import Reply
 from tom_tasks.core.files import parse_json
 from tom_tasks.core.problem import Item
-from tom_tasks.results import identity
+from tom_tasks.results import identity, older
 from tom_tasks.results.record import (
     BenchmarkRecord,
     MethodRecord,
     ModelRecord,
     check_format,
-    stamped_reader,
 )
 from tom_tasks.results.run import Key, Run, Turn
 from tom_tasks.scorers.rows import Row
@@ -41,7 +40,7 @@ def read_runs(path: Path, results: dict[str, Any]) -> Iterator[Run]:
             BenchmarkRecord(**stored["benchmark"]),
             MethodRecord(**stored["method"]),
             created,
-            reader=stamped_reader(stored),
+            reader=older.stamped_reader(stored),
             hints=identity.hints(name, arguments),
             logged_items=results.get("n-samples", {}).get(task, {}).get("effective", 0),
         )
@@ -76,8 +75,7 @@ def _add_samples(run: Run, path: Path) -> None:
     for sample in _samples(path):
         item = Item.from_json(json.loads(sample["doc"]["item"]))
         run.items[item.id] = item
-        # Format 1 has the rows beside the document, and later ones in it.
-        for stored in json.loads(sample.get("tom_tasks") or sample["doc"]["tom_tasks"]):
+        for stored in json.loads(older.logged_rows(sample)):
             row = Row.from_json(stored["row"])
             run.rows[row.id, row.seed] = row
             run.replies[row.id, row.seed] = Reply(**stored["reply"])

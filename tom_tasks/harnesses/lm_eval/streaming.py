@@ -22,13 +22,13 @@ from lm_eval.models.openai_completions import LocalChatCompletion
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_random_exponential
 
 from tom_tasks.core.calls import Reply, Request
-from tom_tasks.core.episode import cleaned
 from tom_tasks.core.problem import digest
 from tom_tasks.core.responses import ATTEMPTS, FailedCall, kept_failing, lost_reply, read_body
 from tom_tasks.core.scheduler import Call, Scheduler
 from tom_tasks.core.settings import no_thinking_switch
 from tom_tasks.harnesses.lm_eval import internals
 from tom_tasks.harnesses.lm_eval.backend import Backend, Setup
+from tom_tasks.results import older
 
 _ATTEMPTS_BEFORE_ANY_CONTACT = 3
 _LONGEST_WAIT = 120
@@ -127,10 +127,9 @@ class Streaming(Backend):
         payload = self._payload(call.request, call.seed)
         cache = self.cache(call.request.seed(call.seed))
         key = digest(json.dumps(payload)) if cache else ""
-        # Format 1 has no `thought`. It cached failed calls, and thinking that had no room.
         if cache and key in cache:
             stored = cache[key]
-            if "thought" in stored or not cleaned(Reply(**stored)).fault:
+            if not older.must_ask_again(Reply(**stored), is_format_1="thought" not in stored):
                 return Reply(**stored)
         attempts, reply = self.room.attempts(call.request, limit=self.limit), None
         while reply is None:

@@ -1,0 +1,58 @@
+"""How the stored formats of earlier releases differ from today's. All code for them is here.
+
+Run folders and logs (`RUN_FORMAT`):
+
+- Format 1 lacks the reader's version, and the fingerprints of weights, address and source. It has
+  lm-eval's rows beside each document. Its caches hold failed calls, and thinking that had no room.
+- Formats 1 and 2 lack the order of a row's options, an item's `ordered_as`, a problem's conventions
+  and a call's cost.
+
+Leaderboard entries (`ENTRY_FORMAT`):
+
+- Format 1 lacks the reader's version, and every field that is `Omittable`.
+- Formats 1 and 2 lack each item's `routes`.
+
+A field that is simply missing takes its default, and so needs no code.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tom_tasks.core.calls import Reply
+from tom_tasks.core.episode import cleaned
+
+
+@dataclass(frozen=True)
+class EntryHas:
+    """What an entry can state."""
+
+    reader: bool = True
+    fingerprints: bool = True
+    """Of a model's weights and a plugin's source, with a link to that source."""
+    routes: bool = True
+
+
+def entry_has(version: int) -> EntryHas:
+    """What an entry of this format can state."""
+    return EntryHas(reader=version > 1, fingerprints=version > 1, routes=version > 2)
+
+
+def reader_in_name(reader: int) -> list[int]:
+    """What the reader's version adds to an entry's file name. Names of format 1 have none."""
+    return [reader] if reader > 1 else []
+
+
+def stamped_reader(stamp: Mapping[str, Any]) -> int:
+    """The version of the reader with which a logged run began."""
+    return int(stamp.get("reader", 1))
+
+
+def logged_rows(sample: Mapping[str, Any]) -> str:
+    """The JSON of the rows in one of lm-eval's samples."""
+    return str(sample.get("tom_tasks") or sample["doc"]["tom_tasks"])
+
+
+def must_ask_again(cached: Reply, *, is_format_1: bool) -> bool:
+    """Whether a cached reply is a failure that only format 1 would have kept."""
+    return is_format_1 and cleaned(cached).fault is not None

@@ -12,17 +12,19 @@ SECRET = "Ana: The key is under the blue pot."
 OPENING = ["Ana: Nice day.", "Ben: It is.", "Cy: Warm, too."]
 
 
-def run(lines, quote="the key is under the blue pot", garbled=()):
+def run(lines, quote="the key is under the blue pot", garbled=(), question="", options=()):
     def model(prompt):
         if prompt.startswith("Find where"):
             return json.dumps({"quote": quote})
-        line = prompt.split("\n\n")[1]
-        said = {"hello": "Hello" in line, "goodbye": "Bye" in line}
-        return "Hm." if line in garbled else json.dumps(said)
+        line = prompt.split("\n\n")[-1]
+        said = "arrives" if "Hello" in line else "leaves" if "Bye" in line else "Talks"
+        return "Hm." if line in garbled else json.dumps({"speaker": said})
 
     story, topic = "\n".join(lines), "Target: Where is the key?"
     problem = Problem(story, "Who knows the answer?", "list", kind="dialogue", topic=topic)
-    [done] = play(get_method("ledger"), [Item("1", problem, ())], model)
+    if options:
+        problem = Problem(story, question, "choice", options, kind="dialogue")
+    [done] = play(get_method("ledger"), [Item("1", problem, options[0] if options else ())], model)
     return done
 
 
@@ -84,3 +86,25 @@ def test_someone_who_is_told_again_later_knows():
     again, vague = "Ben: Ana left the key under the blue pot.", "Ben: We talked about the key."
     assert run([*away, again]).notes.steps[-1].endswith("Ana, Ben, Cy")
     assert run([*away, vague]).notes.steps[-1].endswith("Ana, Ben")
+
+
+AWAY = [*OPENING, "Cy: Bye.", SECRET, "Cy: Hello."]
+DETAILS, DENIAL = "It is under the blue pot.", "Cy does not know."
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "by_code"),
+    [
+        (AWAY, (DENIAL, DETAILS), True),
+        (AWAY, ("Cy has not heard of the blue pot.", "It is under a pot, a blue one."), True),
+        ([*AWAY, "Ben: It is under the blue pot."], (DETAILS, DENIAL), False),
+        ([*AWAY, "Ben: Try the blue pot."], (DETAILS, DENIAL), False),
+        (AWAY, ("Cy does not know that it is under the blue pot.", "Cy knows where."), False),
+        (AWAY, (DENIAL, DETAILS, "It is in the shed."), False),
+        (AWAY, ("It is in the shed.", DETAILS), False),
+    ],
+)
+def test_nobody_believes_details_that_were_given_only_in_their_absence(lines, options, by_code):
+    done = run(lines, question="Where does Cy think the key is?", options=options)
+    assert (done.notes.answered_by == "code") == by_code
+    assert not by_code or read_reply(done.answer.text, done.item.shown(1)) == options[0]

@@ -200,3 +200,47 @@ def test_later_news_may_call_someone_by_a_pronoun():
         sequel={"about": "the same event"},
     )
     assert answer == "box"
+
+
+@pytest.mark.parametrize(
+    "aside",
+    ["Pim meant to say so, but it slipped his mind.", "That morning it had been in the basket."],
+)
+def test_a_quoted_aside_stands_for_the_change_just_before_it(aside):
+    story = f"{START} {MOVED} {aside} Noor was at the market."
+    change = {"change": aside, "afterwards": "box"}
+    answer, done = solve(story, change=change, ways=lambda _: way_reply("missed it"))
+    assert (answer, last("Event", done.turns[1][0].prompt)) == ("basket", MOVED)
+
+
+@pytest.mark.parametrize(
+    ("third", "route"),
+    [
+        ("Soon Noor was out in the garden.", "ways"),
+        ("Then she dozed off.", "ways"),
+        ("Noor stayed in the kitchen.", "records"),
+        ("Noor likes figs.", "records"),
+    ],
+)
+def test_a_sentence_that_may_take_someone_away_is_read_as_prose(third, route):
+    story = f"Noor entered the kitchen. The marble is in the basket. {third} "
+    story += "Pim moved the marble to the box."
+    said = ("Noor | enters | kitchen", "marble | is in | basket", "Noor | other")
+    records = dict(zip("1234", (*said, "Pim | moves | marble | box"), strict=True))
+    _, done = solve(story, records=records, ways=lambda _: way_reply("missed it"))
+    assert done.turns[-1][0].stage == route
+
+
+@pytest.mark.parametrize(
+    ("question", "route"),
+    [
+        ("What does Noor believe about the marble?", "code"),
+        ("What does Noor think about the marble?", "story"),
+        ("What does Noor believe about Pim?", "story"),
+    ],
+)
+def test_a_belief_about_a_thing_is_looked_up_but_not_an_opinion(question, route):
+    change = {"change": MOVED, "afterwards": "box"}
+    replies = {"change": change, "ways": lambda _: way_reply("missed it")}
+    _, done = solve(f"{START} {MOVED}", question, whose_belief=lambda _: "Noor", **replies)
+    assert done.notes.answered_by == route

@@ -41,9 +41,10 @@ def _record(line: str, event: tracker.Happening | None) -> str:
 
 
 def _turn(prompt: str) -> str:
+    if re.search(r"\bI (?:have to|am off)\b", prompt):
+        return json.dumps({"speaker": "leaves"})
     hello = re.search(r": (?:Hello|Hi|Hey|I am back)\b", prompt)
-    goodbye = re.search(r"\bI (?:have to|am off)\b", prompt)
-    return json.dumps({"hello": bool(hello), "goodbye": bool(goodbye)})
+    return json.dumps({"speaker": "arrives" if hello else "talks"})
 
 
 def _source(prompt: str) -> str:

@@ -1,38 +1,35 @@
 """Who hears each utterance of a dialogue, from the greetings and farewells that the model reads."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import Literal, get_args
 
+from tom_tasks.core.problem import Problem
 from tom_tasks.solvers.ledger.passages import content_words, quoted_event
 from tom_tasks.solvers.ledger.records import key_of
 from tom_tasks.solvers.ledger.roster import Roster
+from tom_tasks.solvers.ledger.shapes import NEGATION
 from tom_tasks.solvers.stages.events import Event, Events
 from tom_tasks.solvers.stages.formats import Asked
 from tom_tasks.solvers.stages.numbers import load_json
 from tom_tasks.text.characters import find_name
-from tom_tasks.text.events import speakers_of
+from tom_tasks.text.events import match_key, speakers_of
 
+Turn = Literal["leaves", "arrives", "talks"]
+TURNS: tuple[Turn, ...] = get_args(Turn)
+_THOUGHT = re.compile(r"\b(?:think|believe|know)s?\b")
 _REPEATED = 0.75
 """The share of a quotation's words that an utterance must have to count as saying it again."""
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
-    """What a speaker says in one utterance, beside talk."""
-
-    hello: bool = False
-    goodbye: bool = False
-
-
 @lru_cache(maxsize=512)
 def parse_turn(text: str, _: Asked) -> Turn | None:
-    """A reply with true or false under both keys."""
-    match load_json(text):
-        case {"hello": bool(hello), "goodbye": bool(goodbye)}:
-            return Turn(hello, goodbye)
-    return None
+    """What a reply says that the speaker does."""
+    said = load_json(text)
+    word = match_key(str(said.get("speaker"))) if isinstance(said, dict) else ""
+    return next((turn for turn in TURNS if turn == word), None)
 
 
 @lru_cache(maxsize=512)
@@ -91,8 +88,9 @@ def _without_answers(events: Events, marked: set[int]) -> set[int]:
 def dialogue_roster(events: Events, turns: tuple[Turn, ...]) -> Roster:
     """A speaker is absent from a goodbye until they next speak, and just before a hello."""
     read = {event.number: turn for event, turn in zip(events, turns, strict=True)}
-    arrivals = _without_answers(events, {n for n in read if read[n].hello} | _latecomers(events))
-    departures = _without_answers(events, {n for n in read if read[n].goodbye})
+    greetings = {number for number in read if read[number] == "arrives"}
+    arrivals = _without_answers(events, greetings | _latecomers(events))
+    departures = _without_answers(events, {number for number in read if read[number] == "leaves"})
     spoken = defaultdict(list)
     for event in events:
         for name in speakers_of(event.text):
@@ -104,3 +102,23 @@ def dialogue_roster(events: Events, turns: tuple[Turn, ...]) -> Roster:
                 for number in range(before + 1, after):
                     witnesses[number].remove(name)
     return Roster((), witnesses)
+
+
+def denial_left(problem: Problem, events: Events, view: Events) -> str | None:
+    """The option that denies a belief, if each other one rests on words that were not heard.
+
+    Only an option's own words count: those that the question and the other options lack.
+    """
+    if not _THOUGHT.search(problem.question):
+        return None
+    heard = content_words(" ".join(event.text for event in view))
+    unheard = content_words(" ".join(event.text for event in events)) - heard
+    left = []
+    for option in problem.choices:
+        others = (other for other in problem.choices if other != option)
+        affirmed = (part for part in re.split(r"(?<=[.!?]) ", option) if not NEGATION.search(part))
+        own = content_words(" ".join(affirmed)) - content_words(problem.question)
+        own -= content_words(" ".join(others))
+        if len(own & unheard) < max(len(own & heard), 1):
+            left.append(option)
+    return left[0] if len(left) == 1 and NEGATION.search(left[0]) else None

@@ -14,7 +14,13 @@ from tom_tasks.core.calls import Reply, Request, Steps
 from tom_tasks.core.method import Notes
 from tom_tasks.core.problem import Conventions, Problem
 from tom_tasks.solvers.ledger import prose
-from tom_tasks.solvers.ledger.dialogue import Turn, dialogue_roster, parse_source, parse_turn
+from tom_tasks.solvers.ledger.dialogue import (
+    TURNS,
+    denial_left,
+    dialogue_roster,
+    parse_source,
+    parse_turn,
+)
 from tom_tasks.solvers.ledger.records import RECORD_PATTERN, UNREAD, key_of, parse_records
 from tom_tasks.solvers.ledger.resolve import History, accounts_for, history_of
 from tom_tasks.solvers.ledger.roster import Roster, narrative_roster
@@ -40,8 +46,8 @@ _RECORDS = Format(
     lambda events: 20 + 16 * len(events),
     lambda asked: texts_schema(asked, RECORD_PATTERN),
 )
-_TURN_SCHEMA = json.dumps(object_of({"hello": {"type": "boolean"}, "goodbye": {"type": "boolean"}}))
-_TURNS = Format("turns", parse_turn, lambda _: 14, lambda _: _TURN_SCHEMA)
+_TURN_SCHEMA = json.dumps(object_of({"speaker": {"type": "string", "enum": TURNS}}))
+_TURNS = Format("turns", parse_turn, lambda _: 8, lambda _: _TURN_SCHEMA)
 _SOURCES = Format(
     "sources", parse_source, lambda _: 60, lambda _: json.dumps(object_of({"quote": TEXT}))
 )
@@ -58,7 +64,7 @@ class LedgerMethod(ViewMethod):
     title = "Ledger"
     citation = "tom-tasks, after Sclar et al. (2023) and You et al. (arXiv:2610.17777)"
     prompt_files = (COMMON_PROMPTS, Path(__file__).with_name("prompts.toml"))
-    version = 4
+    version = 5
     is_system = True
     optional_stages = ("answer",)
 
@@ -118,7 +124,7 @@ class LedgerMethod(ViewMethod):
         story = request.prompt.partition("Story:\n")[2].partition("\n\n")[0].split("\n")
         replies: dict[str, object] = {
             "records": dict.fromkeys(fields, "it | other"),
-            "turns": {"hello": False, "goodbye": False},
+            "turns": {"speaker": "talks"},
             "sources": {"quote": "".join(lines[2:3] or lines)},
             "change": {"change": story[-1], "afterwards": _first(fields, "afterwards")},
             "statement": {"quote": story[-1]},
@@ -187,7 +193,7 @@ def who_hears(work: Work) -> Steps[Roster | None]:
     turns = yield from work.ask("turns", Formats(_TURNS, None), each)
     if 2 * turns.count(None) >= len(turns):
         return None
-    return dialogue_roster(events, tuple(turn or Turn() for turn in turns))
+    return dialogue_roster(events, tuple(turn or "talks" for turn in turns))
 
 
 def _from_dialogue(work: Work, chain: Chain) -> Steps[Reply]:
@@ -197,6 +203,11 @@ def _from_dialogue(work: Work, chain: Chain) -> Steps[Reply]:
     views = _views(work, chain.names, roster)
     if asks_who_knows(work, chain):
         return (yield from _by_sources(work, views))
+    view = view_of(work, chain.names, roster)
+    if denial := denial_left(work.problem, story_events(work), view):
+        away = " or ".join(dict.fromkeys(chain.names))
+        work.notes.steps.append(f"Each other option rests on what was said while {away} was away.")
+        return _by_code(work, denial)
     return (yield from _from_view(work, chain, roster))
 
 

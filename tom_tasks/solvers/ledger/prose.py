@@ -25,9 +25,10 @@ from tom_tasks.text.characters import NAME, find_name
 from tom_tasks.text.events import match_key
 
 MOST_VALUES = 8
+_PAST_PERFECT = re.compile(r"\bhad (?:\w+ )?(?:been|put|left|\w+e[dn])\b")
 _EARLIER = re.compile(
-    r"\b(?:earlier|before|ago|previous\w*|originally|used to|yesterday|last|back|again"
-    r"|had (?:\w+ )?(?:been|put|left|\w+e[dn]))\b",
+    r"\b(?:earlier|before|ago|previous\w*|originally|used to|yesterday|last|back|again)\b"
+    rf"|{_PAST_PERFECT.pattern}",
     re.IGNORECASE,
 )
 """Signs that a sentence may be told out of its turn."""
@@ -177,8 +178,11 @@ def _reconciled(
     def fit(option: str, sentence: Event) -> int:
         return len((words[option] - common) & content_words(sentence.text))
 
-    if event.number > 1 and not fit(value, event) and _MISSES.fullmatch(event.text):
-        event = events[event.number - 2]  # It only says who missed the change.
+    if event.number > 1 and not fit(value, event):
+        before = events[event.number - 2]
+        is_aside = _PAST_PERFECT.search(event.text) or not any(fit(o, event) for o in options)
+        if _MISSES.fullmatch(event.text) or (is_aside and fit(value, before)):
+            return _reconciled(value, before, events, left=left, options=options)
     rival = max(left, key=lambda option: fit(option, event))
     if fit(rival, event) <= fit(value, event):
         return value, event

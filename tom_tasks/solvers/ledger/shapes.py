@@ -30,7 +30,9 @@ _ANOTHER_TIME = re.compile(
 _SUCCEEDS = re.compile(
     r"(?<!expect to )(?<!expects to )\b(?:finds?|discovers?|learns?|reali[sz]es?|ends? up)\b"
 )
-_WISHES = re.compile(r"\b(?:feels?|wants?|should|hides?|puts?|lie|pretends?|about)\b")
+_WISHES = re.compile(
+    r"\b(?:feels?|wants?|should|hides?|puts?|lie|pretends?|(?<!believe )about|about(?! the))\b"
+)
 _BELIEF = re.compile(
     rf"(?i:{_WH}) {_ADVERB}(?:does|do|will|would) (?:{_NESTING}+|{_WHO} {_ADVERB}[a-z]+\b).*"
 )

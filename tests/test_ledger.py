@@ -70,7 +70,7 @@ def stages(done):
 )
 def test_what_the_records_cannot_say_of_the_chain_goes_to_the_prose_reader(told, record):
     story = {"records": [*START, record, MOVE], "told": [*START, told, MOVE]}
-    assert stages(run(question="Where will Ben look for the key?", **story))[1] == "change"
+    assert "change" in stages(run(question="Where will Ben look for the key?", **story))
 
 
 def test_more_about_someone_else_leaves_the_records_good():

@@ -244,3 +244,22 @@ def test_a_belief_about_a_thing_is_looked_up_but_not_an_opinion(question, route)
     replies = {"change": change, "ways": lambda _: way_reply("missed it")}
     _, done = solve(f"{START} {MOVED}", question, whose_belief=lambda _: "Noor", **replies)
     assert done.notes.answered_by == route
+
+
+@pytest.mark.parametrize(
+    ("about", "last_stage"), [("something else", "aside"), ("awareness", "ways"), ("?", "ways")]
+)
+def test_a_record_of_spying_is_read_again_before_it_sets_the_records_aside(about, last_stage):
+    story = "Noor entered the den. The marble is in the basket. Noor spotted a wren. "
+    story += "Pim moved the marble to the box."
+    said = ("Noor | enters | den", "marble | is in | basket", "Noor | spies")
+    records = dict(zip("1234", (*said, "Pim | moves | marble | box"), strict=True))
+    ways = json.loads(way_reply("was there"))
+    answer, done = solve(story, records=records, aside={"about": about}, ways=ways)
+    assert (answer, done.turns[-1][0].stage) == ("box", last_stage)
+
+
+def test_a_question_with_many_options_takes_one_call_and_not_one_for_each():
+    choices = ("basket", "box", *(f"urn {number}" for number in range(7)))
+    _, done = solve(f"{START} {MOVED}", choices=choices)
+    assert [request.stage for request, _ in done.turns] == ["answer"]

@@ -175,6 +175,7 @@ STAGES: dict[str, Callable[[str], str]] = {
     "change": _last_change,
     "statement": lambda prompt: json.dumps({"quote": ""}),
     "ways": lambda prompt: json.dumps({"answer": "yes", "way": "was there"}),
+    "aside": lambda prompt: json.dumps({"about": "awareness"}),
     "sequel": lambda prompt: json.dumps({"about": "a different event"}),
     "values": lambda prompt: json.dumps({"values": _places(prompt)}),
     "facts": _facts,

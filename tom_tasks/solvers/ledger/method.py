@@ -21,7 +21,7 @@ from tom_tasks.solvers.ledger.dialogue import (
     parse_source,
     parse_turn,
 )
-from tom_tasks.solvers.ledger.records import RECORD_PATTERN, UNREAD, key_of, parse_records
+from tom_tasks.solvers.ledger.records import MORE, RECORD_PATTERN, UNREAD, key_of, parse_records
 from tom_tasks.solvers.ledger.resolve import History, accounts_for, history_of
 from tom_tasks.solvers.ledger.roster import Roster, narrative_roster
 from tom_tasks.solvers.ledger.shapes import NEGATION, Shape, holders, needs_the_truth, shape_of
@@ -172,7 +172,10 @@ def _from_prose(work: Work, chain: Chain, shape: Shape) -> Steps[str | None]:
         spellings = {choice.lower(): choice for choice in ("yes", "no", *problem.choices)}
         return None if is_known is None else spellings["yes" if is_known else "no"]
     options = problem.choices or (yield from prose.values_of(work))
-    if len(options) < 2 or (shape.after and prose.stating(work, shape.after)):
+    # Each option may take calls of its own, so many would cost more than they could settle.
+    if not 2 <= len(options) <= prose.MOST_VALUES:
+        return None
+    if shape.after and prose.stating(work, shape.after):
         return None
     return (yield from prose.held_value(work, chain.names, options, problem.question))
 
@@ -183,6 +186,10 @@ def _keep_roster(work: Work, names: Sequence[str]) -> Steps[Roster | None]:
     if records is None:
         return None
     work.notes.parsed("records_omissions", usable=all(r.verb != UNREAD for r in records))
+    doubtful = (events[record.event - 1] for record in records if record.verb == MORE)
+    if unsure := [event for event in doubtful if not NEGATION.search(event.text)]:
+        asides = yield from prose.asides(work, unsure)
+        records = tuple(replace(r, verb="other") if r.event in asides else r for r in records)
     return narrative_roster(events, records, map(key_of, names), work.problem.conventions)
 
 

@@ -35,6 +35,7 @@ _EARLIER = re.compile(
 _MISSES = re.compile(rf"{NAME} (?:does|did)(?: not|n['’]t) [^,;]+")
 _PRONOUN = re.compile(r"\b(?:s?he|him|her)\b", re.IGNORECASE)
 _UNREAL, _SAME, _MARK = "it never happened", "the same event", "[the event]"
+_ASIDE = "something else"
 _MOST_SPELT_OUT = 30
 """Providers limit the number and the length of a schema's fixed values."""
 
@@ -76,6 +77,13 @@ def read(
         work.notes.parsed(request.stage, usable=is_usable)
         found.append(said if is_usable else None)
     return found
+
+
+def asides(work: Work, events: Sequence[Event]) -> Steps[set[int]]:
+    """The numbers of those events that, read again, say nothing of what anyone is aware of."""
+    fields = {"about": _one_of("awareness", _ASIDE)}
+    said = yield from read(work, [call(work, "aside", fields, 8, event=e.text) for e in events])
+    return {e.number for e, each in zip(events, said, strict=True) if each == {"about": _ASIDE}}
 
 
 def sentences(work: Work) -> Events:

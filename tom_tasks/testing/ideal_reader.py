@@ -25,7 +25,7 @@ from tom_tasks.testing.scenes import block, known_to, numbered, scene, story_lin
 _COMING_OR_GOING = re.compile(
     r"(?!The )[A-Z]\w+(?:(?:,| and)? [A-Z]\w+)* (?:entered|exited|left|is in) the "
 )
-_OPENING_WORDS = 3
+_OPENING_WORDS = 4
 _TEMPLATES = {"known": "belief_chain"}
 """The templates that are not named for their stage."""
 

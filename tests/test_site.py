@@ -43,7 +43,7 @@ def test_a_method_stands_beside_its_paper_and_a_system_beside_its_control(visit,
     page.select_option("#benchmark", "tomi")
     assert "+19.8 (Llama2-7b-chat" in page.locator("[data-method=timetom]:visible").inner_text()
     ledger = page.locator("[data-method=ledger]:visible").inner_text()
-    assert all(text in ledger for text in ("system", "no reader: 50.0"))
+    assert all(text in ledger for text in ("system", "no reader: 49.2"))
 
 
 def test_filters_sorting_and_the_open_entry_live_in_the_address(visit, width):

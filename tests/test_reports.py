@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from drive import cli, inspect_log, lm_eval_results, load_runs, write_lines
+from drive import ROOT, cli, inspect_log, lm_eval_results, load_runs, write_lines
 from scipy.stats import ttest_rel
 
 from tom_tasks import TomTasksError, load_results
@@ -154,6 +154,31 @@ def test_the_report_page_leads_from_the_finding_to_one_methods_mistakes(runs, vi
     assert page.locator("#shown").is_hidden()
 
 
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_page_of_a_real_models_run_shows_what_it_got_wrong(visit, width):
+    """The stored run is SmolLM3-3B's, on `examples/demo.csv`."""
+    cli("report", ROOT / "tests/stored/smollm3-3b", "--out", "page.html")
+    page = visit("page.html", width, color_scheme="dark")
+    assert "cannot be told apart" in page.inner_text("h1 + p")
+    assert "(ledger, no reader)" in page.locator("table").first.inner_text()
+    assert "by luck alone" in page.locator("section", has_text="Holm p").inner_text()
+    assert page.locator("img").bounding_box()["height"] > 240
+    page.select_option("#outcome", label="where vanilla is wrong")
+    assert page.inner_text("#count") == "2 of 5 questions."
+    page.select_option("#item", "4")
+    page.goto("about:blank")
+    page.go_back()
+    assert page.input_value("#item") == "4"
+    assert page.inner_text("#question") == "Where does Ana think Ben will look for the key?"
+    assert sorted(page.locator("#options li").all_inner_texts()) == ["bucket", "drawer", "jar"]
+    verdicts = page.locator(".run h4").all_inner_texts()
+    assert verdicts == ["vanilla wrong", "timetom wrong", "ledger right"]
+    assert page.locator("#events .mark", has_text="✓").count() > 0
+    assert page.locator("#events .kept, #events .off").count() == 0  # It has no gold perceivers.
+    assert page.locator(".run > pre").first.bounding_box()["width"] > 300
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
 def test_the_terminal_opens_with_the_finding_and_fits_one_screen(runs):
     lines = cli("report", runs / "inspect").splitlines()
     assert "is ahead of vanilla by" in " ".join(" ".join(lines[:2]).split())
@@ -178,9 +203,12 @@ def test_lm_eval_output_without_samples_still_gives_its_scores(server):
     assert "without --log_samples" in printed
 
 
-def test_a_partial_run_is_marked(server):
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_partial_run_is_marked(server, visit, width):
     inspect_log(server, "tomi", "vanilla", limit=3, epochs=2)
-    assert "covers 3 of 8 items" in cli("report", "logs", "--format", "markdown")
+    cli("report", "logs", "--out", "page.html")
+    [warning] = visit("page.html", width).locator(".warning", has_text="covers").all_inner_texts()
+    assert "covers 3 of 8 items" in warning
 
 
 def test_a_folder_without_results_is_an_error():

@@ -86,7 +86,10 @@ def _against_cost(panel: Axes, lines: Sequence[Line], places: Sequence[int]) -> 
     is_counted = all(costs)
     for n, (line, place) in enumerate(zip(lines, places, strict=True), 1):
         at = costs[n - 1] if is_counted else n
-        panel.errorbar(at, *_with_margin(line, metric), markersize=8, capsize=3, **_look(place))
+        point = panel.errorbar(
+            at, *_with_margin(line, metric), markersize=8, capsize=3, **_look(place)
+        )
+        point.lines[0].set_clip_on(False)  # A score of 100 lies on the frame.
     panel.set(title=f"{heading(metric)}, with its 95% interval", ylabel="percent")
     if is_counted:
         panel.set_xlabel(unit)

@@ -99,6 +99,13 @@ def test_a_story_told_out_of_order_is_not_taken_in_the_order_of_telling():
     assert solve(story, change=change, ways=lambda _: way_reply("was there"))[0] == "box"
 
 
+@pytest.mark.parametrize("values", [{"values": ["basket", "box"]}, ["basket", "box"]])
+def test_a_list_of_values_is_read_with_or_without_its_name(values):
+    change, ways = {"change": MOVED, "afterwards": "box"}, lambda _: way_reply("missed it")
+    _, done = solve(f"{START} {MOVED}", choices=(), values=values, change=change, ways=ways)
+    assert (done.notes.answered_by, done.answer.text) == ("code", "Answer: basket")
+
+
 def test_a_value_that_comes_round_again_is_still_held_by_whoever_missed_both_changes():
     back = "Much later on, Pim thought better of it and returned the marble to the basket."
     story = f"{START} Noor then went off to the market for the whole of the day. {MOVED} {back}"

@@ -20,7 +20,9 @@ def test_it_says_what_is_measured_and_what_was_found(visit, width):
     page = visit(PAGE, width)
     assert "language models" in page.inner_text("h1 + p")
     assert page.locator(".twins p").count() == 2
-    assert "tell" in page.inner_text("#findings") or "told apart" in page.inner_text("#findings")
+    twins, suite = page.locator("#findings li").all_inner_texts()[:2]
+    assert "no better than guessing (25.0). No model scores more, so their order" in twins
+    assert "cannot tell it apart from SmolLM2-360M" in suite
     for view in ("models", "methods"):
         page.click(f"nav [data-to={view}]")
         for board in page.locator(".board:visible").all():

@@ -13,7 +13,8 @@ METRICS = {
     "accuracy": "The percentage of questions answered rightly.",
     "tom_score": "The mean of the suite's ten parts, each scaled so that guessing earns 0 and a "
     "perfect score is 100. So a part's score is lower than its benchmark's own accuracy.",
-    "twin_accuracy": "The percentage of pairs in which both stories are answered rightly.",
+    "twin_accuracy": "The percentage of pairs in which both stories are answered rightly. A model "
+    "that gives both the same answer gets none, so it can score below guessing.",
     "all_star_choice": "The percentage of sets in which every question on one fact is right.",
     "belief_choice": "The percentage right of the questions on what someone believes.",
     "info_binary_f1": "How well the model tells who knows a fact from who does not (F1).",
@@ -89,6 +90,8 @@ def about_models(board: Board) -> str:
     guessing = board.references["guessing"]
     is_above = best.entry.metrics[metric] - (best.margin(metric) or 0) > guessing
     said += f", {'above' if is_above else 'no better than'} guessing ({Figure(guessing)})."
+    if others and best.entry.metrics[metric] <= guessing:
+        return f"{said} No model scores more, so their order tells little."
     behind = [other for other in others if board.is_ahead(best, other)]
     level = [other.model for other in others if other not in behind]
     if behind:

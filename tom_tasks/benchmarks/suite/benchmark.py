@@ -20,7 +20,7 @@ _MINI_PART_SIZE = 14
 
 
 class Suite(Benchmark):
-    """About 1,000 questions in ten parts, with one score on which guessing earns 0."""
+    """Ten kinds of question in one score, on which guessing earns nothing."""
 
     name = "tom_suite"
     about = About(

@@ -69,6 +69,8 @@ def read(
     found = []
     for request, reply in zip(requests, (yield requests), strict=True):
         said, fields = load_json(text_if_complete(reply)), request.schema_for("")["properties"]
+        if isinstance(said, list) and [field["type"] for field in fields.values()] == ["array"]:
+            said = dict.fromkeys(fields, said)  # Without a schema, a lone list may come bare.
         said = {name: said.get(name) for name in fields} if isinstance(said, dict) else {}
         for name in (name for name in said if "enum" in fields[name] and name not in free):
             spellings = {match_key(value): value for value in fields[name]["enum"]}

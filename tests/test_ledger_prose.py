@@ -9,6 +9,7 @@ import pytest
 from tom_tasks import Item, Problem, get_benchmark, get_method, read_reply
 from tom_tasks.benchmarks.twins.plot import EVIDENT
 from tom_tasks.solvers.ledger.versions import HOLDS, Version
+from tom_tasks.solvers.stages.events import number_events
 from tom_tasks.testing.ideal_reader import stage_of
 from tom_tasks.testing.offline import play
 
@@ -104,6 +105,22 @@ def test_a_list_of_values_is_read_with_or_without_its_name(values):
     change, ways = {"change": MOVED, "afterwards": "box"}, lambda _: way_reply("missed it")
     _, done = solve(f"{START} {MOVED}", choices=(), values=values, change=change, ways=ways)
     assert (done.notes.answered_by, done.answer.text) == ("code", "Answer: basket")
+
+
+def test_a_story_that_leaves_the_cache_in_a_long_run_is_read_just_the_same():
+    story = f"{START} Noor then went off to the market for the whole of the day. {MOVED}"
+    prompts = []
+
+    def ways(prompt):
+        prompts.append(prompt)
+        return way_reply("missed it")
+
+    for _ in range(2):
+        number_events.cache_clear()
+        assert solve(story, change={"change": MOVED, "afterwards": "box"}, ways=ways)[0] == "basket"
+    first, second = prompts
+    assert first == second
+    assert last("About Noor", second).endswith("[the event]")
 
 
 def test_a_value_that_comes_round_again_is_still_held_by_whoever_missed_both_changes():

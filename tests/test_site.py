@@ -33,7 +33,8 @@ def test_it_says_what_is_measured_and_what_was_found(visit, width):
             assert set(board.locator(".tag").all_text_contents()) <= set(terms)
     titles = page.locator(".board:visible h3").all_text_contents()
     assert len(set(titles)) == len(titles) > 1
-    fantom = page.locator(".board:visible", has_text="fantom").text_content()
+    title = page.locator("h3", has_text="fantom")
+    fantom = page.locator(".board:visible", has=title).text_content()
     assert "Too few for ALL* choice" in fantom
     assert "too few questions" in fantom
     assert "(70% fell back)" in fantom

@@ -38,6 +38,7 @@ from tom_tasks.solvers.stages.formats import Asked, Format, Formats
 from tom_tasks.solvers.stages.schemas import TEXT, object_of, texts_schema
 from tom_tasks.solvers.stages.work import COMMON_PROMPTS, ViewMethod, Work
 from tom_tasks.text.chain import Chain, is_among_speakers, parse_chain
+from tom_tasks.text.characters import NAME
 from tom_tasks.text.events import speakers
 
 _RECORDS = Format(
@@ -136,6 +137,10 @@ class LedgerMethod(ViewMethod):
 
     def dry_run_reply(self, request: Request) -> str:
         """Usable replies, after which the later stages are asked for."""
+        if request.stage == "records":  # Records that leave nobody out, so none is read as prose.
+            lines = re.findall(r"(?m)^(\d+): (.+)", request.prompt.rpartition("Events:")[2])
+            people = {number: ", ".join(re.findall(NAME, text)) for number, text in lines}
+            return json.dumps({number: f"{who} | enters | room" for number, who in people.items()})
         return self.blank_reply(request) or super().dry_run_reply(request)
 
     def dry_run_most(self, request: Request) -> str:

@@ -206,6 +206,7 @@ def test_lm_eval_output_without_samples_still_gives_its_scores(server):
 @pytest.mark.parametrize("width", [1280, 390])
 def test_a_partial_run_is_marked(server, visit, width):
     inspect_log(server, "tomi", "vanilla", limit=3, epochs=2)
+    assert "covers 3 of 8 items" in cli("report", "logs", "--format", "markdown")
     cli("report", "logs", "--out", "page.html")
     [warning] = visit("page.html", width).locator(".warning", has_text="covers").all_inner_texts()
     assert "covers 3 of 8 items" in warning

@@ -83,7 +83,7 @@ def bearing_on(person: str, passage: Sequence[Event], event: Event, problem: Pro
         people = [name for name in people if name[0].isupper()]
         return bool(people) and not find_name(person, text) and not _OTHERS_TOO.search(text)
 
-    kept = [each.number == event.number or not is_about_others(each) for each in passage]
+    kept = [sentence == event or not is_about_others(sentence) for sentence in passage]
     for place, sentence in enumerate(passage[1:]):
         kept[place] |= bool(find_name(person, sentence.text) and _LEANS_BACK.search(sentence.text))
     return tuple(sentence for sentence, is_kept in zip(passage, kept, strict=True) if is_kept)

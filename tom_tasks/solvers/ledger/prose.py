@@ -264,7 +264,7 @@ def _read_version(
     if None in ways.values():
         return None
     evidence = {
-        name: " ".join(e.text for e in passage if e.number != event.number) or event.text
+        name: " ".join(e.text for e in passage if e != event) or event.text
         for name, passage in (passages | fuller).items()
     }
     return Version(value, event.number, {n: way for n, way in ways.items() if way}, evidence)
@@ -272,9 +272,7 @@ def _read_version(
 
 def _passage(work: Work, name: str, event: Event) -> Events:
     """From the event's paragraph or, if that does not name the person, from the whole story."""
-    [own] = (
-        p for p in paragraphs(work.problem.story) if p[0].number <= event.number <= p[-1].number
-    )
+    [own] = (each for each in paragraphs(work.problem.story) if event in each)
     is_there = any(find_name(name, sentence.text) for sentence in own)
     return bearing_on(name, own if is_there else sentences(work), event, work.problem)
 
@@ -316,7 +314,7 @@ def _later_news(work: Work, name: str, event: Event, known: Events) -> Steps[Eve
 
 def _around(event: Event, passage: Events) -> str:
     """The passage with a mark in the event's place, unless it simply follows the event."""
-    texts = [_MARK if each.number == event.number else each.text for each in passage]
+    texts = [_MARK if each == event else each.text for each in passage]
     return " ".join(texts[1:] if texts[0] == _MARK and texts[1:] else texts)
 
 

@@ -12,9 +12,7 @@ from tom_tasks.text.events import match_key, split_events
 _TOKENS_PER_LABEL = 5
 
 
-# Compared by identity, which makes a story's events a cheap key for the parsers' caches.
-# A story that leaves the cache gets new events, so match those of different steps by number.
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Event:
     """One numbered piece of a story."""
 

@@ -237,6 +237,13 @@ def test_entries_tie_unless_a_paired_test_parts_them_and_the_words_say_which(mad
     )
 
 
+def test_no_lead_is_claimed_among_models_that_do_no_better_than_guessing(made):
+    [board], _ = arrange([twins_entry(made, *x) for x in (("a", 9), ("b", 0))])
+    assert words.about_models(board).endswith(
+        "no better than guessing (25.0). No model scores more, so their order tells little."
+    )
+
+
 def test_no_score_is_shown_that_rests_on_a_handful_of_questions(made):
     [board], _ = arrange([twins_entry(made, "a", 5, pairs=10)])
     assert words.score(board.standings[0], board.metric) == "too few questions"

@@ -8,7 +8,7 @@ from drive import ROOT, cli, inspect_log, lm_eval_results, load_runs
 
 from tom_tasks import TomTasksError, get_benchmark, get_method, registry
 from tom_tasks.benchmarks.tomi_extend import ToMiExtend
-from tom_tasks.leaderboard import words
+from tom_tasks.leaderboard import manual, words
 from tom_tasks.leaderboard.entry import Entry, EntryItem
 from tom_tasks.leaderboard.standings import arrange
 from tom_tasks.leaderboard.verify import make_entry, recompute
@@ -265,6 +265,12 @@ def test_the_manuals_tables_come_from_the_entries_and_a_stale_one_is_noticed(mad
     Path("README.md").write_text(text.replace("75.0", "95.0"), encoding="utf-8")
     with pytest.raises(TomTasksError, match=r"README.md is out of date"):
         cli("leaderboard", "build", "--check")
+
+
+def test_the_summary_of_methods_leaves_out_a_board_with_only_vanilla(made):
+    for method, is_listed in (("vanilla", False), ("cot", True)):
+        boards, _ = arrange([twins_entry(made, "a", 10, method)])
+        assert bool(manual.summary(boards).rows) == is_listed
 
 
 def test_an_entry_can_state_the_models_size_and_training(made):

@@ -33,14 +33,14 @@ def _without_empty_columns(header: Sequence[str], rows: Sequence[Sequence[Cell]]
 
 
 def summary(boards: Sequence[Board]) -> Table:
-    """The main methods on every board, for the model that has most entries."""
+    """The main methods, for the model that has most entries. `vanilla` alone makes no row."""
     models = [each.model for board in boards for each in board.standings]
     model, rows = max(sorted(models), key=models.count, default=""), []
     for board in boards:
         own = {each.entry.method.label: each for each in board.standings if each.model == model}
         found = (own.get(method) for method in _SUMMARY_METHODS)
         scores = [words.score(x, board.metric) + words.fell_back(x) if x else None for x in found]
-        if any(scores):
+        if any(scores[1:]):
             blank = _no_reader(board, own.get("ledger"), board.metric)
             rows.append([board.title, heading(board.metric), *scores, blank])
     return _without_empty_columns([model, "score", *_SUMMARY_METHODS, "ledger, no reader"], rows)

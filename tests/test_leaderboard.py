@@ -237,6 +237,25 @@ def test_entries_tie_unless_a_paired_test_parts_them_and_the_words_say_which(mad
     )
 
 
+def test_a_winner_must_beat_the_luck_of_being_picked_from_several(made):
+    def board_of(*entries):
+        [board], _ = arrange([twins_entry(made, *each) for each in entries])
+        return board
+
+    two = [("a", 20), ("a", 25, "cot")]
+    assert "cot takes a from 50.0 to 62.5." in words.about_methods(board_of(*two))
+    four = board_of(*two, ("a", 20, "simtom"), ("a", 20, "timetom"))
+    assert words.about_methods(four).endswith("simply asking, allowing for the 3 that were tried.")
+    two = [("a", 25), ("b", 20)]
+    assert "clearly ahead of b" in words.about_models(board_of(*two))
+    assert "cannot tell it apart from c or b" in words.about_models(board_of(*two, ("c", 22)))
+
+
+def test_a_systems_gain_is_told_with_what_its_code_gets_alone(made):
+    [board], _ = arrange([twins_entry(made, "a", 10), twins_entry(made, "a", 30, "ledger")])
+    assert "from 25.0 to 75.0. Its code alone gets " in words.about_methods(board)
+
+
 def test_no_lead_is_claimed_among_models_that_do_no_better_than_guessing(made):
     [board], _ = arrange([twins_entry(made, *x) for x in (("a", 9), ("b", 0))])
     assert words.about_models(board).endswith(

@@ -97,11 +97,11 @@ class Board:
         """The paired difference between two of its entries."""
         return difference(ahead.run, behind.run, self.metric)
 
-    def is_ahead(self, ahead: Standing, behind: Standing) -> bool:
-        """Whether one entry leads another by more than luck would give."""
+    def is_ahead(self, ahead: Standing, behind: Standing, *, comparisons: int = 1) -> bool:
+        """Whether one entry leads another by more than luck would give in so many comparisons."""
         scores = (each.entry.metrics[self.metric] for each in (ahead, behind))
         gap = self.lead(ahead, behind) if next(scores) > next(scores) else None
-        return bool(gap and gap.value > 0 and gap.p is not None and gap.p < LEVEL)
+        return bool(gap and gap.value > 0 and gap.p is not None and gap.p * comparisons < LEVEL)
 
     def rank(self, standing: Standing) -> int:
         """One more than the number of entries that are clearly ahead."""

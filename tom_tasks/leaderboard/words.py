@@ -1,6 +1,7 @@
 """The leaderboard in words: what its terms mean, and what each board shows."""
 
 import json
+import math
 import shlex
 
 from tom_tasks.leaderboard.entry import Entry
@@ -92,7 +93,8 @@ def about_models(board: Board) -> str:
     said += f", {'above' if is_above else 'no better than'} guessing ({Figure(guessing)})."
     if others and best.entry.metrics[metric] <= guessing:
         return f"{said} No model scores more, so their order tells little."
-    behind = [other for other in others if board.is_ahead(best, other)]
+    pairs = math.comb(len(board.standings), 2)
+    behind = [other for other in others if board.is_ahead(best, other, comparisons=pairs)]
     level = [other.model for other in others if other not in behind]
     if behind:
         said += f" It is clearly ahead of {' and '.join(other.model for other in behind)}."
@@ -108,11 +110,15 @@ def about_methods(board: Board) -> str:
         return ""
     metric = board.metric
     best, base = max(pairs, key=lambda p: p[0].entry.metrics[metric] - p[1].entry.metrics[metric])
-    if not board.is_ahead(best, base):
-        return f"On {board.title}, no method is clearly better than simply asking."
+    if not board.is_ahead(best, base, comparisons=len(pairs)):
+        allowed = f", allowing for the {len(pairs)} that were tried" if pairs[1:] else ""
+        return f"On {board.title}, no method is clearly better than simply asking{allowed}."
     method = best.entry.method.label + (f" ({best.mark})" if best.mark else "")
     before, after = (Figure(each.entry.metrics[metric]) for each in (base, best))
-    return f"On {board.title}, {method} takes {best.model} from {before} to {after}."
+    change = f"from {before} to {after}{fell_back(best)}"
+    blank = best.run.no_reader.get(metric)
+    alone = "" if blank is None else f" Its code alone gets {Figure(blank)}."
+    return f"On {board.title}, {method} takes {best.model} {change}.{alone}"
 
 
 def command(entry: Entry) -> str:

@@ -19,7 +19,7 @@ test: .venv/dev.stamp
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 contract: .venv/dev.stamp
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(CONTRACT)
+	$(BIN)/pytest $(CONTRACT)
 
 # The oldest supported harnesses go in a folder of their own, in front of the installed ones.
 oldest: .venv/dev.stamp

@@ -1,12 +1,14 @@
 import os
 import shutil
 from contextlib import ExitStack
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from tenacity import wait_none
 
+from tom_tasks.benchmarks import explore_tom
 from tom_tasks.testing.server import Server
 
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -28,6 +30,9 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TOM_TASKS_CACHE", str(tmp_path / "downloads"))
     monkeypatch.setenv("INSPECT_CACHE_DIR", str(tmp_path / "replies"))
+    # Inspect lays out a coloured traceback for each failed sample, and a display that nobody sees.
+    for drawn in ("traceback.Traceback", "live_render.LiveRender"):
+        monkeypatch.setattr(f"rich.{drawn}.__rich_console__", lambda *_: ())
     for name in ("LOCAL", "OPENAI", "ANTHROPIC", "GOOGLE"):
         monkeypatch.setenv(f"{name}_API_KEY", "sk-test-secret")
 
@@ -39,11 +44,26 @@ def no_back_off(monkeypatch):
     monkeypatch.setattr("inspect_ai.model.ModelAPI.retry_wait", lambda self: wait_none())
 
 
+@pytest.fixture
+def workers_in_turn(monkeypatch):
+    """Keeps workers in this process. The tests of the cap and of Ray start real ones."""
+    from tom_tasks.runner import launch
+
+    def in_turn(plan):
+        for number in range(1, plan.workers + 1):
+            launch._shard(plan, number)
+
+    for name in ("_in_processes", "_on_ray"):
+        monkeypatch.setattr(launch, name, in_turn)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("TOM_TASKS_DATA"):
         pytest.skip("needs the real benchmark files: set TOM_TASKS_DATA")
-    return Path(os.environ["TOM_TASKS_DATA"])
+    with pytest.MonkeyPatch.context() as patch:  # The workbook takes seconds to read.
+        patch.setattr(explore_tom, "_records", cache(explore_tom._records))
+        yield Path(os.environ["TOM_TASKS_DATA"])
 
 
 @pytest.fixture

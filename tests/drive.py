@@ -1,8 +1,6 @@
 """Ways to run the product as its users do."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 from unittest.mock import patch
 
@@ -111,18 +109,6 @@ def cli(*arguments):
     if result.exception:
         raise AssertionError(result.output) from result.exception
     return result.stdout
-
-
-def program(name):
-    return str(Path(sys.executable).with_name(name))
-
-
-def shell(*command, **settings):
-    done = subprocess.run(
-        [str(part) for part in command], capture_output=True, text=True, check=False, **settings
-    )
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
-    return done.stdout
 
 
 def write_lines(path, records):

@@ -5,8 +5,9 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from drive import cli, inspect_log, lm_eval_results, lm_metrics, metrics_of, shell
+from drive import cli, inspect_log, lm_eval_results, lm_metrics, metrics_of
 from lm_eval import tasks, utils  # noqa: F401  Importing `tasks` runs the start-up hook.
+from processes import shell
 
 import tom_tasks
 from tom_tasks import TomTasksError, get_benchmark, get_method

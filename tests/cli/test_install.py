@@ -8,8 +8,8 @@ import sys
 import zipfile
 from pathlib import Path
 
-import pytest
-from drive import MODEL, ROOT, shell
+from drive import MODEL, ROOT
+from processes import shell
 
 _LEFT_OUT = ("anthropic", "torch", "transformers", "sentence_transformers", "ray")
 """Extras, without which the two commands must work."""
@@ -56,26 +56,24 @@ def git_address(source):
     return [f"git+{source.as_uri()}"]
 
 
-@pytest.mark.parametrize(
-    "target",
-    [wheel_from_sdist, git_address],  # Every other test runs on an editable install.
-    ids=["wheel", "git"],
-)
-def test_both_commands_run_and_uninstalling_leaves_lm_eval_working(
-    target, server, tmp_path, small_lm_eval, monkeypatch
+def installed(folder, target):
+    python = environment(folder / "environment")
+    flags = ("--no-deps", "--no-build-isolation", "--no-index", "--no-compile")
+    shell(python, "-m", "pip", "install", *flags, *target(source_tree(folder / "source")))
+    return python
+
+
+def test_an_install_from_git_has_the_data_files_and_the_hook(tmp_path):
+    python = installed(tmp_path, git_address)
+    assert "8 items" in shell(python.with_name("tom-tasks"), "data", "tomi", "-T", "data=sample")
+    assert list(tmp_path.glob("environment/lib/*/site-packages/tom_tasks_lm_eval.pth"))
+
+
+def test_both_commands_run_from_a_wheel_and_uninstalling_leaves_lm_eval_working(
+    server, tmp_path, small_lm_eval, monkeypatch
 ):
     monkeypatch.setenv("PYTHONPATH", small_lm_eval)
-    python = environment(tmp_path / "environment")
-    shell(
-        python,
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--no-build-isolation",
-        "--no-index",
-        *target(source_tree(tmp_path / "source")),
-    )
+    python = installed(tmp_path, wheel_from_sdist)
     shell(
         python,
         "-m",

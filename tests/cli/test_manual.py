@@ -13,19 +13,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from drive import ROOT, cli, shell
+from drive import ROOT, cli
 from inspect_ai._cli.main import inspect
 from inspect_ai.log import list_eval_logs, read_eval_log
 from lm_eval import tasks
 from lm_eval.__main__ import cli_evaluate
 from lm_eval.models.openai_completions import OpenAIChatCompletion
+from processes import shell
 from providers import Anthropic, OpenAI
 
 from tom_tasks import Benchmark, Source, registry
 from tom_tasks.core.scheduler import by_story
 from tom_tasks.harnesses.inspect import entry
 from tom_tasks.harnesses.lm_eval import index, internals
-from tom_tasks.runner import launch
 from tom_tasks.testing.server import Server
 
 BLOCK = re.compile(r"(?ms)^ *```sh\n(.*?)^ *```")
@@ -87,7 +87,7 @@ def address(servers, monkeypatch):
 
 @pytest.fixture
 def quick(monkeypatch):
-    """Leaves out the slow work that is not ours, and keeps workers in this process."""
+    """Leaves out the slow work that is not ours."""
     build, built_in = tasks._index.TaskIndex.build, Path(tasks.__file__).parent
     without_its_own = lambda paths: build([p for p in paths if p != built_in])  # noqa: E731
     monkeypatch.setattr(tasks._index.TaskIndex, "build", staticmethod(without_its_own))
@@ -96,13 +96,6 @@ def quick(monkeypatch):
     monkeypatch.setattr("inspect_ai._display.rich.display.tasks_results", lambda tasks: "")
     monkeypatch.setenv("INSPECT_DISPLAY", "log")
     monkeypatch.setenv("INSPECT_EVAL_MAX_RETRIES", "0")
-
-    def in_turn(plan):
-        for number in range(1, plan.workers + 1):
-            launch._shard(plan, number)
-
-    for name in ("_in_processes", "_on_ray"):
-        monkeypatch.setattr(launch, name, in_turn)
 
 
 def export(assignment, monkeypatch):
@@ -139,7 +132,7 @@ def run(line, monkeypatch):
         cli_evaluate()
 
 
-@pytest.mark.usefixtures("small_data", "quick")
+@pytest.mark.usefixtures("small_data", "quick", "workers_in_turn")
 @pytest.mark.parametrize("page", PAGES)
 def test_every_command_runs(page, address, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples", "examples")

@@ -14,10 +14,10 @@ from drive import (
     lm_metrics,
     load_runs,
     metrics_of,
-    program,
     write_lines,
 )
 from inspect_ai.solver import generate, solver
+from processes import program
 from test_lm_eval import Local, locally
 from test_responses import body, choice
 

@@ -17,10 +17,9 @@ from drive import (
     lm_eval_results,
     lm_metrics,
     metrics_of,
-    program,
     scores_in,
-    shell,
 )
+from processes import finished, program, shell
 
 from tom_tasks import get_benchmark
 from tom_tasks.testing.server import Mishap, Server
@@ -130,22 +129,8 @@ def test_a_users_method_runs_in_both_harnesses(server, small_lm_eval):
     example = ROOT / "examples/recap.py"
     assert len(example.read_text().splitlines()) < 40
     env = os.environ | {"TOM_TASKS_PLUGINS": str(example), "LOCAL_BASE_URL": server.url}
-    shell(
-        program("inspect"),
-        "eval",
-        "tom_tasks/tomi",
-        "--solver",
-        "recap",
-        "-S",
-        "sentences=2",
-        "-T",
-        "data=sample",
-        "--model",
-        MODEL,
-        "--display",
-        "none",
-        env=env,
-    )
+    flags = ("--solver", "recap", "-S", "sentences=2", "-T", "data=sample", "--display", "none")
+    finished("inspect", "eval", "tom_tasks/tomi", "--model", MODEL, *flags, **env)
     through_inspect = sorted(server.prompts)
     server.requests.clear()
     # This is also the way in without the start-up hook.

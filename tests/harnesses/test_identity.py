@@ -1,12 +1,12 @@
 """Another run's result is never shown for this one."""
 
 import json
-import os
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from drive import MODEL, ROOT, cli, inspect_log, lm_eval_results, load_runs, program, shell
+from drive import MODEL, ROOT, cli, inspect_log, lm_eval_results, load_runs
+from processes import finished
 from test_lm_eval import NO_SERVER, Local
 
 from tom_tasks import (
@@ -86,10 +86,9 @@ def test_vllms_cache_knows_its_address_from_the_first_call():
 
 def test_an_edited_plugin_runs_again(server):
     source = (ROOT / "examples/recap.py").read_text()
-    env = os.environ | {"TOM_TASKS_PLUGINS": "mine.py"}
     for text in (source, source.replace("{story}\\n\\n{recap.text}", "{recap.text}")):
         Path("mine.py").write_text(text)
-        printed = shell(program("tom-tasks"), *run(server, method="recap"), env=env)
+        printed = finished("tom-tasks", *run(server, method="recap"), TOM_TASKS_PLUGINS="mine.py")
     assert len(server.requests) == 2 + 8 + 8
     assert printed.count("recap (source=") >= 2
 

@@ -2,12 +2,11 @@
 
 import gc
 import json
-import os
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from drive import MODEL, inspect_log, load_runs, metrics_of, program, shell
+from drive import MODEL, inspect_log, load_runs, metrics_of
 from inspect_ai import Task, eval_retry
 from inspect_ai import eval as inspect_eval
 from inspect_ai.dataset import Sample
@@ -15,6 +14,7 @@ from inspect_ai.log import read_eval_log
 from inspect_ai.model import get_model
 from inspect_ai.scorer import includes
 from inspect_ai.solver import chain_of_thought, generate, solver, system_message
+from processes import finished
 
 from tom_tasks import TomTasksError
 from tom_tasks.harnesses.inspect.sharing import SharedStory
@@ -74,17 +74,8 @@ def test_other_solvers_get_a_complete_prompt_and_each_epochs_seed(server, steps)
 def test_inspect_score_reproduces_the_metrics(server):
     log = inspect_log(server, "fantom", "timetom", epochs=2, seed=7)
     scored_at = log.samples[0].events[-1].timestamp
-    shell(
-        program("inspect"),
-        "score",
-        log.location,
-        "--action",
-        "overwrite",
-        "--overwrite",
-        "--display",
-        "none",
-        env=os.environ | {"LOCAL_BASE_URL": server.url},
-    )
+    flags = ("--action", "overwrite", "--overwrite", "--display", "none")
+    finished("inspect", "score", log.location, *flags, LOCAL_BASE_URL=server.url)
     again = read_eval_log(log.location)
     assert again.samples[0].events[-1].timestamp > scored_at
     assert metrics_of(again) == metrics_of(log)

@@ -8,8 +8,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from drive import lm_eval_results, lm_metrics, program, shell
+from drive import lm_eval_results, lm_metrics
 from lm_eval.api.model import LM
+from processes import program, shell
 
 from tom_tasks import TomTasksError, get_benchmark, get_method
 from tom_tasks.harnesses.lm_eval.task import TomTask

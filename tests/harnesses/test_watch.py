@@ -27,7 +27,7 @@ def test_equal_likelihoods_stop_lm_eval(score):
 
 def test_equal_likelihoods_stop_a_grid(monkeypatch):
     monkeypatch.setattr("test_likelihood.score", lambda text: 0.0)
-    grid = ("--methods", "likelihood", "--benchmarks", "tomi_extend")
+    grid = ("--methods", "likelihood", "--benchmarks", "tomi_extend", "-T", "stories=12")
     with Completions() as server, pytest.raises(TomTasksError, match="same log-probability"):
         cli("run", "--model", "openai-api-completions/local/m", "--base-url", server.url, *grid)
     assert len(server.requests) <= 24 * 4

@@ -8,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from drive import cli, shell
+from drive import cli
 from entries import cli_on, played, run_of
 from matplotlib.colors import to_hex
+from processes import shell
 
 from tom_tasks import TomTasksError, get_benchmark
 from tom_tasks.reports.papers import LAYOUTS

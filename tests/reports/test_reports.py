@@ -157,6 +157,14 @@ def test_every_control_and_a_shared_link(folder, visit, runs, width):
     assert page.locator(".question").count() == 0
 
 
+def test_further_findings_open_on_a_click(folder, visit):
+    page = visit(folder / "report.html")
+    further = page.locator("details .finding").first
+    assert not further.is_visible()
+    page.click("summary:has-text('More findings')")
+    assert further.is_visible()
+
+
 def test_a_pair_stands_side_by_side_with_its_differences_marked(folder, visit):
     page = opened(visit, folder, "tom_twins")
     left, right = page.locator(".events").all()

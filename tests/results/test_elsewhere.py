@@ -9,7 +9,8 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from drive import ROOT, cli, shell, write_lines
+from drive import ROOT, cli, write_lines
+from processes import shell
 
 from tom_tasks import TomTasksError, get_benchmark, get_method, load_results
 from tom_tasks.results.compare import difference

@@ -1,13 +1,12 @@
 """`--batch` against scripted copies of three providers' batch APIs."""
 
-import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
 
 import pytest
 from drive import cli, load_runs
+from processes import started
 from providers import AnthropicBatches, GeminiBatches, OpenAIBatches
 
 from tom_tasks import TomTasksError
@@ -20,12 +19,6 @@ MODELS = {
     GeminiBatches: "google/gemini-2.0-flash",
 }
 EACH = pytest.mark.parametrize("provider", MODELS)
-QUICKLY = """
-from tom_tasks.cli.app import main
-from tom_tasks.harnesses.inspect import batches
-batches._QUIET = 0.5
-main()
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -53,9 +46,9 @@ def assert_billed_once(server, lost=0):
 def test_a_batch_is_collected_after_a_kill(provider):
     with provider(queue=5) as server:
         server.is_slow = True
-        with subprocess.Popen([sys.executable, "-c", QUICKLY, *command(server)]) as process:
+        with started("tom-tasks", *command(server)) as process:
             while server.looks < 2 + server.rejected:
-                assert process.poll() is None
+                assert process.is_alive()
                 time.sleep(0.05)
             process.kill()
         server.is_slow = False

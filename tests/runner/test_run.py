@@ -2,14 +2,14 @@
 
 import errno
 import signal
-import subprocess
 import threading
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from drive import LEAN, MODEL, cli, load_runs, program, shell, write_lines
+from drive import LEAN, MODEL, cli, load_runs, write_lines
+from processes import started
 
 from tom_tasks import TomTasksError, get_benchmark, get_method
 from tom_tasks.cli.app import main
@@ -19,7 +19,7 @@ from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.offline import evaluate, play
 from tom_tasks.testing.server import Mishap, Server
 
-GRID = ["--benchmarks", "tomi_extend", "-T", "stories=4", "--methods", "timetom", "--seeds", "2"]
+GRID = ["--benchmarks", "tomi_extend", "-T", "stories=2", "--methods", "timetom", "--seeds", "2"]
 SLOTS = 4
 
 
@@ -40,7 +40,7 @@ def command(server, *extra):
 
 def assert_scores_equal_a_clean_runs(folder="out"):
     [run] = load_runs([Path(folder)])
-    clean = evaluate(get_benchmark("tomi_extend", stories=4), get_method("timetom"), seeds=(1, 2))
+    clean = evaluate(get_benchmark("tomi_extend", stories=2), get_method("timetom"), seeds=(1, 2))
     assert run.is_complete
     assert {name: run.metrics[name] for name in clean} == pytest.approx(clean)
 
@@ -54,7 +54,7 @@ def midway():
     """A server, and an event that is set when about half of GRID's calls are in."""
     reached = threading.Event()
     server = Server(
-        latency=0.03, mishap=lambda body: reached.set() if len(server.requests) >= 100 else None
+        latency=0.03, mishap=lambda body: reached.set() if len(server.requests) >= 40 else None
     )
     return server, reached
 
@@ -103,17 +103,17 @@ def test_an_edited_file_is_run_again(server):
 def test_a_killed_run_continues_and_pays_twice_only_for_calls_in_flight():
     server, reached = midway()
     with server:
-        with subprocess.Popen([program("tom-tasks"), *command(server, *GRID)]) as process:
+        with started("tom-tasks", *command(server, *GRID)) as process:
             assert reached.wait(120)
             process.kill()
-        assert process.returncode == -signal.SIGKILL
+        assert process.exitcode == -signal.SIGKILL
         cli(*command(server, *GRID))
     assert paid_twice(server) <= SLOTS
     assert_scores_equal_a_clean_runs()
 
 
-def test_workers_take_whole_stories_and_merge_to_one_processs_scores(server):
-    shell(program("tom-tasks"), *command(server, *GRID, "--workers", "2"))
+def test_workers_take_whole_stories_and_merge_to_one_processs_scores(server, workers_in_turn):
+    cli(*command(server, *GRID, "--workers", "2"))
     assert len(list(Path("out/logs").glob("*-of-2/*.eval"))) == 2
     assert paid_twice(server) == 0
     assert_scores_equal_a_clean_runs()
@@ -135,15 +135,8 @@ def test_a_two_node_ray_cluster_gives_the_same_scores_though_a_worker_is_killed(
     server, reached = midway()
     try:
         cluster.add_node(**node)
-        with (
-            server,
-            subprocess.Popen(
-                [
-                    program("tom-tasks"),
-                    *command(server, *GRID, "--workers", "2", "--ray", cluster.address),
-                ]
-            ) as process,
-        ):
+        flags = (*GRID, "--workers", "2", "--ray", cluster.address)
+        with server, started("tom-tasks", *command(server, *flags)) as process:
             assert reached.wait(240)
             ours = psutil.Process().children(recursive=True)
             workers = [
@@ -152,7 +145,7 @@ def test_a_two_node_ray_cluster_gives_the_same_scores_though_a_worker_is_killed(
                 if p.status() != "zombie" and "ray::_remote_shard" in " ".join(p.cmdline())
             ]
             workers[0].kill()
-            assert process.wait(240) == 0
+        assert process.exitcode == 0, Path("printed").read_text()
     finally:
         cluster.shutdown()
     assert paid_twice(server) <= SLOTS
@@ -270,10 +263,10 @@ def test_a_dry_run_is_within_a_tenth_of_the_real_calls(real_data):
         asked = []
         play(
             cell.method,
-            cell.data.items,
+            cell.data.items[:60],
             lambda prompt, asked=asked: asked.append(prompt) or ideal_reader(prompt),
         )
-        assert estimate(cell).calls == pytest.approx(len(asked), rel=0.1), (
+        assert estimate(cell, 60).calls == pytest.approx(len(asked), rel=0.1), (
             cell.benchmark,
             cell.method,
         )

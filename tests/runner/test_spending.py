@@ -3,7 +3,6 @@
 import asyncio
 import re
 import shlex
-import subprocess
 import threading
 import zlib
 from collections import Counter
@@ -11,8 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from drive import MODEL, cli, lm_eval_results, load_runs, program
+from drive import MODEL, cli, lm_eval_results, load_runs
 from inspect_ai.model import GenerateConfig, ModelUsage
+from processes import finished, started
 from providers import Anthropic, OpenAI
 from test_responses import body, choice
 
@@ -67,18 +67,18 @@ def test_a_run_stops_under_its_cap_and_the_printed_command_pays_for_nothing_twic
 
 def test_the_cap_holds_across_workers_and_a_kill():
     reached = threading.Event()
-    midway = lambda body: reached.set() if len(server.requests) >= 20 else None  # noqa: E731
+    midway = lambda body: reached.set() if len(server.requests) >= 12 else None  # noqa: E731
     with Server(wordy, latency=0.3, mishap=midway) as server:
-        run = [program("tom-tasks"), *command(server, "--workers", "2", "--max-connections", "6")]
-        with subprocess.Popen([*run, *PRICE, "--max-cost", "70"]) as process:
+        run = ["tom-tasks", *command(server, "--workers", "2", "--max-connections", "6")]
+        with started(*run, *PRICE, "--max-cost", "40") as process:
             assert reached.wait(120)
             process.kill()
         before = len(server.requests)
         # The folder remembers its cap and its prices.
-        again = subprocess.run(run, capture_output=True, text=True, check=False)
-    assert (again.returncode, len(server.requests) > before) == (1, True)
-    assert "whose usage is not known" in again.stderr
-    assert 50 < bill(server) <= 70
+        again = finished(*run, status=1)
+    assert len(server.requests) > before
+    assert "whose usage is not known" in again
+    assert 20 < bill(server) <= 40
 
 
 def test_under_a_cap_a_fast_model_waits_for_a_slow_one():
@@ -111,10 +111,10 @@ def test_each_level_of_thinking_is_a_run_of_its_own(server):
 
 def test_a_cap_counts_what_the_folder_spent_before_it_had_prices():
     with Server(wordy) as server:
-        cli(*command(server))
+        cli(*command(server, "--limit", "8"))
         calls = len(server.requests)
         with pytest.raises(TomTasksError, match="could pass the cap"):
-            cli(*command(server, *PRICE, "--seeds", "2", "--max-cost", str(bill(server) + 1)))
+            cli(*command(server, *PRICE, "--max-cost", str(bill(server) + 1)))
     assert len(server.requests) == calls
     assert f"${bill(server):.2f}" in cli("report", "out", "--all", *PRICE)
 

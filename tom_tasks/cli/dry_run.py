@@ -66,9 +66,9 @@ def _thinking(plan: Plan, model: str, decoding: Mapping[str, Any]) -> tuple[int,
     return room.tokens // _THINKING_SHARE, most // _THINKING_SHARE
 
 
-def _thoughts(plan: Plan, model: str) -> list[int]:
-    """The same for each of the plan's efforts and budgets in turn."""
-    return [end for decoding in plan.decodings for end in _thinking(plan, model, decoding)]
+def _thoughts(plan: Plan, model: str, end: int) -> list[int]:
+    """One end of that, for each of the plan's efforts and budgets."""
+    return [_thinking(plan, model, decoding)[end] for decoding in plan.decodings]
 
 
 def _what_fits(plan: Plan, cells: Sequence[grid.Cell], bills: Sequence[_Bill]) -> str:
@@ -91,7 +91,7 @@ def _bills(plan: Plan, cell: grid.Cell) -> list[_Bill]:
     ends = [by_role(cell, plan.limit, at_most=most) for most in (False, True)[: 1 + varies]]
 
     def figures(model: str, one_seed: Estimate, end: int) -> tuple[int, int, int, float]:
-        runs, thinking = plan.seeds * len(plan.decodings), _thoughts(plan, model)[end::2]
+        runs, thinking = plan.seeds * len(plan.decodings), _thoughts(plan, model, end)
         calls, read = runs * one_seed.calls, runs * one_seed.input_tokens
         written = runs * one_seed.output_tokens + plan.seeds * one_seed.calls * sum(thinking)
         price, share = plan.price_for(model), BATCH_SHARE if plan.batch else 1
@@ -122,7 +122,8 @@ def _by_model(plan: Plan, bills: Sequence[_Bill]) -> Table:
     for model in dict.fromkeys(plan.called):
         *counts, cost = _sums([bill for bill in bills if bill.model == model])
         priced = cost if plan.price_for(model) else "no price"
-        rows.append([public_name(model), *counts, _range(*_thoughts(plan, model)), priced])
+        thinking = _range(*_thoughts(plan, model, 0), *_thoughts(plan, model, 1))
+        rows.append([public_name(model), *counts, thinking, priced])
     return Table(
         "By model",
         ["name", *_FIGURES[:-1], "thinking per call", "cost"],

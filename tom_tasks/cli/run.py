@@ -9,7 +9,7 @@ import typer
 from tom_tasks.cli.flags import BenchmarkOptions, Prices, pairs, prices_from, split_names
 from tom_tasks.cli.report import report
 from tom_tasks.core.errors import TomTasksError
-from tom_tasks.runner.presets import PRESETS
+from tom_tasks.harnesses.presets import PRESETS
 
 if TYPE_CHECKING:
     from tom_tasks.runner.plan import Plan

@@ -11,9 +11,9 @@ from tom_tasks.benchmarks.base import Benchmark, Data
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import Item
 from tom_tasks.leaderboard.entry import Entry, EntryItem, FreeVerdict, decode, questions_fingerprint
+from tom_tasks.results.grading import row_of
 from tom_tasks.results.run import Run
-from tom_tasks.scorers.messages import checked
-from tom_tasks.scorers.rows import Row, Trace, cluster_of
+from tom_tasks.scorers.rows import Row, Trace
 
 _ANY_STAGE = "any"
 
@@ -56,7 +56,7 @@ def _rows(entry: Entry, stored: EntryItem, item: Item, benchmark: Benchmark) -> 
         reading = decode(item, coded)
         if reading is not None and fault not in (None, "truncated"):
             raise TomTasksError(f"impossible reading: item {item.id} has an answer, but no reply.")
-        correct, overlap = (
+        verdict = (
             (coded.right, coded.overlap)
             if isinstance(coded, FreeVerdict)
             else benchmark.judge(item, reading)
@@ -64,8 +64,7 @@ def _rows(entry: Entry, stored: EntryItem, item: Item, benchmark: Benchmark) -> 
         trace = Trace(
             stages={_ANY_STAGE: fell}, sees_truncation=entry.sees_truncation, answered_by=route
         )
-        row = Row(item.id, seed, cluster_of(item), item.labels, reading, correct, fault, overlap)
-        rows.append(replace(row, trace=trace, message=checked(item, reading)))
+        rows.append(row_of(item, reading, verdict, seed=seed, fault=fault, trace=trace))
     return rows
 
 

@@ -1,7 +1,6 @@
 """Rows to read a score against, which need no model: chance, always-reality, and code only."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from math import lcm
 
 from tom_tasks.benchmarks.base import Benchmark
@@ -11,10 +10,9 @@ from tom_tasks.core.method import Method
 from tom_tasks.core.problem import Item, Reading, digest
 from tom_tasks.core.scheduler import Call, Scheduler
 from tom_tasks.registry import methods
+from tom_tasks.results.grading import row_of
 from tom_tasks.results.record import MethodRecord
 from tom_tasks.results.summary import scores
-from tom_tasks.scorers.messages import checked
-from tom_tasks.scorers.rows import Row, cluster_of
 from tom_tasks.text.reading import read_reply
 
 _MOST_DRAWS = 120
@@ -35,12 +33,6 @@ def _guess(item: Item, draw: int, *, is_second_twin: bool) -> Reading:
     return None if is_written else options[(start + draw) % len(options)]
 
 
-def _row(benchmark: Benchmark, item: Item, reading: Reading) -> Row:
-    correct, overlap = benchmark.judge(item, reading)
-    row = Row(item.id, 1, cluster_of(item), item.labels, reading, correct, overlap=overlap)
-    return replace(row, message=checked(item, reading))
-
-
 def with_guesses(
     benchmark: Benchmark, items: Collection[Item], readings: Collection[Reading]
 ) -> dict[str, float]:
@@ -57,7 +49,7 @@ def with_guesses(
             _guess(item, draw, is_second_twin=item.id in seconds) if reading is None else reading
             for item, reading in zip(items, readings, strict=True)
         )
-        rows = [_row(benchmark, item, each) for item, each in zip(items, guessed, strict=True)]
+        rows = [row_of(i, x, benchmark.judge(i, x)) for i, x in zip(items, guessed, strict=True)]
         for metric, tally in scores(benchmark, rows).items():
             totals[metric] = totals.get(metric, 0.0) + tally.value / draws
     return totals

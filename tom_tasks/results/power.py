@@ -9,8 +9,8 @@ from scipy.stats import t
 from tom_tasks.benchmarks.base import Benchmark
 from tom_tasks.core.problem import Item
 from tom_tasks.results.compare import LEVEL, POWER, effective_number
+from tom_tasks.results.grading import row_of
 from tom_tasks.results.summary import scores
-from tom_tasks.scorers.rows import Row, cluster_of
 from tom_tasks.scorers.tally import Tally
 
 DISAGREEMENT = 0.2
@@ -20,11 +20,7 @@ CORRELATION = 0.1
 
 
 def _tallies(benchmark: Benchmark, items: Sequence[Item], *, right: bool) -> dict[str, Tally]:
-    rows = []
-    for item in items:
-        reading = item.answer if right else None
-        row = Row(item.id, 1, cluster_of(item), item.labels, reading, right, overlap=float(right))
-        rows.append(row)
+    rows = [row_of(item, item.answer if right else None, (right, float(right))) for item in items]
     return scores(benchmark, rows)
 
 

@@ -46,8 +46,9 @@ def _at_position(position: int) -> Rule:
 
 def _rules(benchmark: Benchmark, items: Sequence[Item]) -> Iterator[tuple[str, Rule]]:
     if lazy := benchmark.lazy_replies(items[0]):
+        replies = {item.id: benchmark.lazy_replies(item) for item in items}
         for name in lazy:
-            yield name, lambda item, name=name: benchmark.lazy_replies(item)[name]  # type: ignore[misc]
+            yield name, lambda item, name=name: replies[item.id][name]  # type: ignore[misc]
         return
     most = max(len(item.problem.choices) for item in items)
     for position in range(min(most, _MOST_POSITIONS)):

@@ -14,7 +14,7 @@ from tom_tasks.core.prices import Price, price_of
 from tom_tasks.core.prompts import read_settings_file
 from tom_tasks.core.settings import CallOptions
 from tom_tasks.harnesses.grid import Cell, GridSettings
-from tom_tasks.runner.presets import PRESETS
+from tom_tasks.harnesses.presets import PRESETS
 
 _TABLES = ("benchmark_options", "method_options", "model_args", "prices")
 

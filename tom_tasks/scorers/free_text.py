@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from tom_tasks.core.errors import TomTasksError
@@ -64,11 +64,14 @@ def load_embedder(name: str) -> Any:
         ) from None
 
 
+@lru_cache(maxsize=2**14)  # The reference answers come again under every seed and method.
+def _embedding(embedder: str, text: str) -> Any:
+    return load_embedder(embedder).encode(text, normalize_embeddings=True, show_progress_bar=False)
+
+
 def is_nearer(embedder: str, reply: str, right: str, wrong: str) -> bool:
     """Whether the reply's embedding is strictly closer to `right` than to `wrong`."""
     if right == wrong:
         return False
-    said, first, second = load_embedder(embedder).encode(
-        [reply, right, wrong], normalize_embeddings=True, show_progress_bar=False
-    )
+    said, first, second = (_embedding(embedder, text) for text in (reply, right, wrong))
     return bool(said @ first > said @ second)

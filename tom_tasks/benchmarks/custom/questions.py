@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -213,16 +214,22 @@ def _story(row: Mapping[str, Any]) -> str:
 
 def plain_problem(row: Mapping[str, Any]) -> Problem:
     """The problem in a row that has no answer to show its form."""
-    question, choices = _question_and_choices(row)
-    if not (_story(row) and question):
+    problem = _problem(row)
+    if not (problem.story and problem.question):
         raise BadRow("one of them is empty")
-    is_polar = asks_yes_or_no(question)
-    return _problem(row, "choice" if choices else "yes_no" if is_polar else "free")
+    if problem.choices:
+        return problem
+    return _in_form(problem, "yes_no" if asks_yes_or_no(problem.question) else "free")
+
+
+def _in_form(problem: Problem, form: Form) -> Problem:
+    return replace(problem, form=form, style="phrase" if form == "free" else problem.style)
 
 
 def _problem(
-    row: Mapping[str, Any], form: Form, *, kind: Kind | None = None, has_topic: bool = False
+    row: Mapping[str, Any], *, kind: Kind | None = None, has_topic: bool = False
 ) -> Problem:
+    """The problem as a choice. Its answer may show that it has another form."""
     story, (question, choices) = _story(row), _question_and_choices(row)
     characters = _names(row.get("characters"), "characters")
     chat = story if kind == "narrative" else as_dialogue(story)
@@ -236,11 +243,10 @@ def _problem(
     is_referred_to = has_topic or _REFERS_TO_A_TOPIC.search(question)
     topic = text_of(row.get("topic"), "topic") if is_referred_to else ""
     return Problem(
-        chat if kind == "dialogue" else story, question, form, tuple(choices), kind, topic,
+        chat if kind == "dialogue" else story, question, "choice", tuple(choices), kind, topic,
         characters=tuple(characters),
         language="zh" if HAN.search(question) else "en",
-        style="phrase" if form == "free" else style,
-        recipients=tuple(_names(row.get("recipient"), "recipient")) if form == "message" else (),
+        style=style,
     )  # fmt: skip
 
 
@@ -252,8 +258,8 @@ def make_item(
     A `topic` is shown to the model if `has_topic`, or if the question refers to one. Otherwise it
     is a label, which could give the answer away.
     """
-    story = _story(row)
-    question, choices = _question_and_choices(row)
+    story, problem = _story(row), _problem(row, kind=kind, has_topic=has_topic)
+    question, choices, characters = problem.question, [*problem.choices], [*problem.characters]
     given = row.get("answer")
     said = "list" if isinstance(given, list) else text_of(given, "answer")
     must_say, wrong = (_values(row, field, story) for field in MESSAGE_FIELDS)
@@ -264,7 +270,6 @@ def make_item(
                 f"{field} is missing or empty. Fill it in, or map its column with "
                 f"columns={field}:YOURS. A column may be named for both story and question"
             )
-    characters = _names(row.get("characters"), "characters")
     form: Form
     answer: str | tuple[str, ...]
     if is_message:
@@ -273,6 +278,7 @@ def make_item(
         if both := values_in("\n".join(must_say), wrong):
             raise BadRow(f"no message can give all of must_say without {min(both)!r}. Drop one")
         form, answer = "message", must_say
+        problem = replace(problem, recipients=tuple(_names(row.get("recipient"), "recipient")))
     elif choices:
         if isinstance(given, list):
             raise BadRow("the answer is a list, but a question with choices has one answer")
@@ -289,7 +295,7 @@ def make_item(
         labels["set"] = set_id
     return Item(
         text_of(row.get("id"), "id") or default_id,
-        _problem(row, form, kind=kind, has_topic=has_topic),
+        _in_form(problem, form),
         answer,
         labels,
         wrong=wrong,

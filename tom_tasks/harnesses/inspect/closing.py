@@ -3,6 +3,7 @@
 The hook is registered when one of our tasks is first built, so that other evals never meet it.
 """
 
+import gc
 import sys
 from dataclasses import dataclass, field
 from functools import cache
@@ -36,11 +37,14 @@ class _Seen:
 
 _evals: dict[str, _Seen] = {}
 _kept: dict[str, list[Kept]] = {}
+_USUAL_THRESHOLD, _BUSY_THRESHOLD = gc.get_threshold()[0], 100_000
+"""At the usual one, hundreds of open samples have the collector take a fifth of a run's time."""
 
 
 def finish_later(kept: Kept) -> None:
     """Have the running eval's replies forgotten once its command has finished."""
     register()
+    gc.set_threshold(_USUAL_THRESHOLD and _BUSY_THRESHOLD)
     _kept.setdefault(internals.eval_id(), []).append(kept)
 
 
@@ -75,6 +79,8 @@ def _note(log: EvalLog) -> str | None:
 
 class _ClosingNote(Hooks):
     async def on_run_end(self, data: RunEnd) -> None:
+        if _kept:
+            gc.set_threshold(_USUAL_THRESHOLD)
         used = [kept for log in data.logs for kept in _kept.pop(log.eval.eval_id, ())]
         for kept in used if all(map(is_finished, data.logs)) else ():
             kept.finish()

@@ -15,6 +15,7 @@ from tom_tasks.core.problem import Item, digest
 from tom_tasks.harnesses.inspect import sample
 from tom_tasks.harnesses.inspect.outputs import reply_of
 from tom_tasks.results import identity
+from tom_tasks.results.grading import row_of
 from tom_tasks.results.record import (
     BenchmarkRecord,
     MethodRecord,
@@ -23,7 +24,7 @@ from tom_tasks.results.record import (
     check_format,
 )
 from tom_tasks.results.run import Key, Run, Turn
-from tom_tasks.scorers.rows import Row, cluster_of
+from tom_tasks.scorers.rows import Row
 
 
 def read_run(path: Path) -> Run | None:
@@ -76,16 +77,7 @@ def read_run(path: Path) -> Run | None:
         item = run.items[str(each.id)] = Item.from_json(each.metadata["item"])
         row, seed = stored_row, record.seed(each.epoch)
         if row is None and each.error and log.status == "success":
-            row = Row(
-                item.id,
-                seed,
-                cluster_of(item),
-                item.labels,
-                None,
-                False,
-                "error",
-                reader=run.reader,
-            )
+            row = row_of(item, None, (False, None), seed=seed, fault="error", reader=run.reader)
         if row:
             run.rows[row.id, row.seed] = row
             run.replies[row.id, row.seed] = Reply(

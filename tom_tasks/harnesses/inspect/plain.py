@@ -5,7 +5,7 @@ from inspect_ai.solver import TaskState
 
 from tom_tasks.benchmarks.custom.cells import BadRow
 from tom_tasks.benchmarks.custom.questions import plain_problem, story_and_question
-from tom_tasks.core.calls import Reply
+from tom_tasks.core.calls import LOST, Reply
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.core.problem import LETTERS, Item, Problem
 from tom_tasks.text.reading import read_reply
@@ -37,7 +37,7 @@ def item_of(state: TaskState) -> Item:
 
 def give_answer(state: TaskState, problem: Problem, reply: Reply) -> None:
     """Make the completion the bare answer. `includes()` would pass a reply that names them all."""
-    if reply.fault in ("error", "context_overflow"):
+    if reply.fault in LOST:
         raise TomTasksError(f"Sample {state.sample_id} has no answer: {reply.fault}.")
     answer = str(read_reply(reply.text, problem) or "")
     if answer in problem.choices:

@@ -1,6 +1,7 @@
 """What a paid call passes on its way out: the folder's account, and the wait for a whole batch."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -25,6 +26,8 @@ _POLL = 0.05
 _PILOTS = 3
 _LEAD = 4
 """Under a cap, the calls that one model may begin ahead of another."""
+_PAUSE = 2.0
+"""Seconds without a call after which a model is taken to have finished."""
 
 
 class Pace:
@@ -33,18 +36,24 @@ class Pace:
     def __init__(self) -> None:
         self._begun: Counter[object] = Counter()
         self._open: Counter[object] = Counter()
+        self._ended: dict[object, float] = {}
 
     @asynccontextmanager
     async def turn(self, who: object) -> AsyncIterator[None]:
         """Wait while `who` is too far ahead of another that is still calling."""
         self._open[who] += 1
         try:
-            while self._begun[who] > _LEAD + min(self._begun[each] for each in +self._open):
+            while self._begun[who] > _LEAD + min(map(self._begun.__getitem__, self._calling())):
                 await anyio.sleep(_POLL)
             self._begun[who] += 1
             yield
         finally:
             self._open[who] -= 1
+            self._ended[who] = time.monotonic()
+
+    def _calling(self) -> set[object]:
+        lately = time.monotonic() - _PAUSE
+        return {*+self._open, *(who for who, at in self._ended.items() if at > lately)}
 
 
 @dataclass(frozen=True)

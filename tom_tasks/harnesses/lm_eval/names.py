@@ -3,20 +3,7 @@
 from typing import Any
 
 from tom_tasks import registry
-
-_TIMETOM = ("vanilla", "cot", "simtom", "timetom")
-_GRIDS: dict[str, tuple[tuple[str, ...], dict[str, dict[str, Any]]]] = {
-    "timetom_paper": (_TIMETOM, {"tomi": {}, "bigtom": {}, "fantom": {}}),
-    "ssetom_paper": (
-        (*_TIMETOM, "perceptom", "ssetom"),
-        {
-            "tomi": {"seeds": 5},
-            "tombench": {"seeds": 5, "tasks": "false_belief_task"},
-            "fantom": {"seeds": 5, "kinds": "belief_choice"},
-        },
-    ),
-}
-"""The methods of each paper's main table, and its benchmarks with their options."""
+from tom_tasks.harnesses.presets import PRESETS
 
 
 def pairs() -> dict[str, tuple[str, str]]:
@@ -27,15 +14,18 @@ def pairs() -> dict[str, tuple[str, str]]:
 
 
 def groups() -> list[dict[str, Any]]:
-    """The configuration of each paper's group."""
+    """A group for each paper, with the grid of its preset."""
     return [
-        {
-            "group": name,
-            "task": [
-                {"task": f"{benchmark}_{method}", "metadata": options}
-                for benchmark, options in benchmarks.items()
-                for method in methods
-            ],
-        }
-        for name, (methods, benchmarks) in _GRIDS.items()
+        {"group": f"{paper}_paper", "task": _tasks(PRESETS[paper])}
+        for paper in ("timetom", "ssetom")
+    ]
+
+
+def _tasks(preset: dict[str, Any]) -> list[dict[str, Any]]:
+    seeds = {"seeds": preset["seeds"]} if "seeds" in preset else {}
+    own = preset.get("benchmark_options", {})
+    return [
+        {"task": f"{benchmark}_{method}", "metadata": seeds | own.get(benchmark, {})}
+        for benchmark in preset["benchmarks"]
+        for method in preset["methods"]
     ]

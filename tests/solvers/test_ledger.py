@@ -42,16 +42,6 @@ def test_a_chain_believes_what_all_of_it_last_saw():
     assert beliefs(records, "Ana", "Ben", "Ana Cy", "Ana Cy Ben") == "tin jar tin jar"
 
 
-@pytest.mark.parametrize(
-    ("told", "expected"),
-    [("Ana and Ben leave", "jar"), ("Ana, Ben and Di leave", "jar"), ("Di and Ana leave", "tin")],
-)
-def test_one_subject_leaves_together_although_the_record_names_one_person(told, expected):
-    move = "Cy | moves | key | tin"
-    records = [*START, "Ana | exits | hall", move]
-    assert beliefs(records, "Ben", told=[*START, f"{told} the hall", move]) == expected
-
-
 def stages(done):
     return [request.stage for request, _ in done.turns]
 

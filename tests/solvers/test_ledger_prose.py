@@ -63,14 +63,14 @@ def test_what_a_chain_holds(ways, held):
     assert Version("box", 1, people).supports(list(people)) is held
 
 
-def test_the_reader_is_shown_what_bears_on_one_person_and_the_answer_cites_it():
+def test_the_model_is_shown_the_events_paragraph_and_the_answer_cites_it():
     uma = "Uma, whom Pim trusts, stood by."
     story = f"{START} {MOVED} {uma} Noor was far away at the market just then."
     change = {"change": MOVED, "afterwards": "box"}
     answer, done = solve(story, change=change, ways=lambda _: way_reply("missed it"))
     assert (answer, done.notes.answered_by) == ("basket", "code")
     assert last("About Noor", done.turns[-1][0].prompt).endswith(
-        "[the event] Noor was far away at the market just then."
+        f"[the event] {uma} Noor was far away at the market just then."
     )
     assert "far away at the market" in done.notes.steps[1]
 

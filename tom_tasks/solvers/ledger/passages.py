@@ -1,13 +1,11 @@
-"""Finds a story's sentences: those that tell of something, and those that bear on someone."""
+"""Finds a story's paragraphs, and the sentences that tell of something."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from tom_tasks.core.problem import Problem
 from tom_tasks.solvers.stages.events import Event, Events, number_events
-from tom_tasks.text.characters import HAN, find_name, is_named, mentions
+from tom_tasks.text.characters import HAN, is_named
 from tom_tasks.text.events import match_key
 
 _SMALL_WORD = re.compile(
@@ -17,13 +15,6 @@ _SMALL_WORD = re.compile(
 _STEM = 5
 _RUN = 4
 """How many letters in a row a quotation is compared by."""
-_OTHERS_TOO = re.compile(
-    r"\b(?:him|them|every(?:one|body)|no(?: one|body)|all|both|others|alone|only"
-    r"|her(?=[,.;]| (?:that|about|what|to|the|a|of|and|so)\b))\b",
-    re.IGNORECASE,
-)
-"""Words by which a sentence on one person can bear on another."""
-_LEANS_BACK = re.compile(r"^(?:So|Neither|Nor)\b|\b(?:too|also|as well|likewise|the same)\b")
 
 
 def content_words(text: str) -> set[str]:
@@ -66,24 +57,3 @@ def paragraphs(story: str) -> tuple[Events, ...]:
     grouped = tuple(tuple(group) for _, group in groupby(events, places.__getitem__))
     alone = sum(len(paragraph) == 1 for paragraph in grouped)
     return (events,) if 2 * alone > len(events) else grouped
-
-
-def bearing_on(person: str, passage: Sequence[Event], event: Event, problem: Problem) -> Events:
-    """The event, and the passage but for sentences that are only about other people.
-
-    A small model gives one person what the story says of the next.
-    """
-
-    def is_about_others(sentence: Event) -> bool:
-        text = sentence.text
-        named = (text[start:end] for start, end in mentions(text, problem))
-        # A capital that stands once, or also in lower case, may only open a sentence.
-        story = problem.story
-        people = [n for n in named if story.count(n) > 1 and f" {n.lower()} " not in story]
-        people = [name for name in people if name[0].isupper()]
-        return bool(people) and not find_name(person, text) and not _OTHERS_TOO.search(text)
-
-    kept = [sentence == event or not is_about_others(sentence) for sentence in passage]
-    for place, sentence in enumerate(passage[1:]):
-        kept[place] |= bool(find_name(person, sentence.text) and _LEANS_BACK.search(sentence.text))
-    return tuple(sentence for sentence, is_kept in zip(passage, kept, strict=True) if is_kept)

@@ -6,13 +6,7 @@ from typing import Any, get_args
 
 from tom_tasks.core.budget import budget
 from tom_tasks.core.calls import Request, Steps
-from tom_tasks.solvers.ledger.passages import (
-    bearing_on,
-    content_words,
-    naming,
-    paragraphs,
-    quoted_event,
-)
+from tom_tasks.solvers.ledger.passages import content_words, naming, paragraphs, quoted_event
 from tom_tasks.solvers.ledger.versions import HOLDS, Version, Way
 from tom_tasks.solvers.stages.events import Event, Events, listing, number_events
 from tom_tasks.solvers.stages.numbers import load_json
@@ -174,23 +168,24 @@ def _read_version(
     ways = yield from _ways(work, passages, event)
     fuller: dict[str, Events] = {}
     for name in (name for name, way in ways.items() if way not in (*HOLDS, "said it")):
-        later = () if until else (yield from _later_news(work, name, event, passages[name]))
+        later = () if until else (yield from _later_news(work, event, passages[name]))
         fuller |= {name: (*passages[name], *later)} if later else {}
     ways |= yield from _ways(work, fuller, event)
     if None in ways.values():
         return None
     evidence = {
-        name: " ".join(e.text for e in passage if e != event) or event.text
+        name: _text(tuple(e for e in passage if e != event and find_name(name, e.text)))
+        or event.text
         for name, passage in (passages | fuller).items()
     }
     return Version(value, event.number, {n: way for n, way in ways.items() if way}, evidence)
 
 
 def _passage(work: Work, name: str, event: Event) -> Events:
-    """From the event's paragraph or, if that does not name the person, from the whole story."""
+    """The event's paragraph or, if that does not name the person, the whole story."""
     [own] = (each for each in paragraphs(work.problem.story) if event in each)
     is_there = any(find_name(name, sentence.text) for sentence in own)
-    return bearing_on(name, own if is_there else sentences(work), event, work.problem)
+    return own if is_there else sentences(work)
 
 
 def _ways(work: Work, passages: Mapping[str, Events], event: Event) -> Steps[dict[str, Way | None]]:
@@ -213,8 +208,8 @@ def _way(said: Mapping[str, Any] | None) -> Way | None:
     return "was there" if said["answer"] == "yes" else "missed it"
 
 
-def _later_news(work: Work, name: str, event: Event, known: Events) -> Steps[Events]:
-    """What later paragraphs say of someone, if they come back to the event."""
+def _later_news(work: Work, event: Event, known: Events) -> Steps[Events]:
+    """The paragraphs after those `known` that come back to the event."""
     later = [
         paragraph
         for paragraph in paragraphs(work.problem.story)
@@ -223,8 +218,7 @@ def _later_news(work: Work, name: str, event: Event, known: Events) -> Steps[Eve
     fields = {"about": _one_of(_SAME, "a different event")}
     requests = [call(work, "sequel", fields, 8, event=event.text, passage=_text(p)) for p in later]
     verdicts = zip(later, (yield from read(work, requests)), strict=True)
-    same = [sentence for p, said in verdicts if said and said["about"] == _SAME for sentence in p]
-    return bearing_on(name, same, event, work.problem)
+    return tuple(each for p, said in verdicts if said and said["about"] == _SAME for each in p)
 
 
 def _around(event: Event, passage: Events) -> str:

@@ -1,7 +1,7 @@
 """What the model has read in each event, and the parsers of its replies."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from tom_tasks.solvers.stages.events import listing
@@ -33,7 +33,6 @@ RECORD_PATTERN = rf"^{_FIELD} \| (%s)$" % "|".join(
 """Without it, a small model copies the story's own verbs."""
 _ABOUT_THINGS = ("is in", "is labelled")
 _EVERYONE = {"all", "everyone", "everybody"}
-_JOINT_SUBJECT = re.compile(r"(?:[A-Z]\w+, )*[A-Z]\w+,? and [A-Z]\w+(?= [a-z])")
 UNREAD = "unread"
 """The verb of a record that was not understood, and so says nothing."""
 MORE = "more"
@@ -95,19 +94,9 @@ def _record(event: int, text: str, story: str) -> Record | None:
     return Record(event, verb, people or (), thing_key(said.get("thing", "")), place, hearers)
 
 
-def _with_companions(record: Record, sentence: str) -> Record:
-    """People who are one subject come and go together, although a record may name only one."""
-    subject = _JOINT_SUBJECT.match(sentence)
-    company = (subject and _people(subject[0], sentence)) or ()
-    is_short = record.verb in ("enters", "exits") and set(record.people) < set(company)
-    return replace(record, people=company) if is_short else record
-
-
 @lru_cache(maxsize=512)
 def parse_records(text: str, asked: Asked) -> tuple[Record, ...] | None:
     """A narrative's records in order. None if most are not understood or name a stranger."""
     said, story = parse_per_event(load_json(text), asked.events) or {}, listing(asked.events)
-    texts = {event.number: event.text for event in asked.events}
-    read = (_record(n, said[n], story) or Record(n, UNREAD) for n in sorted(said))
-    records = tuple(_with_companions(record, texts[record.event]) for record in read)
+    records = tuple(_record(n, said[n], story) or Record(n, UNREAD) for n in sorted(said))
     return records if 2 * sum(record.verb == UNREAD for record in records) < len(records) else None

@@ -11,14 +11,14 @@ from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.offline import evaluate, play
 
 # The worked example of TimeToM's Figure 2 and section 3.4, in our words.
-CELERY = """John, Bob and Alice entered the kitchen.
-The celery is in the basket.
-Alice left the kitchen.
-John moved the celery to the box.
-Bob left the kitchen.
-Alice entered the kitchen.
-John moved the celery to the table."""
-SECOND = "Where does John think Bob looks for the celery?"
+STORY = """Ivo, Uma and Pim entered the shed.
+The trowel is in the basket.
+Pim left the shed.
+Ivo moved the trowel to the box.
+Uma left the shed.
+Pim entered the shed.
+Ivo moved the trowel to the table."""
+SECOND = "Where does Ivo think Uma looks for the trowel?"
 
 READING_STAGES = (
     *("timeline", "segmentation", "compression", "records", "changes", "reduction"),
@@ -26,9 +26,9 @@ READING_STAGES = (
 )
 
 
-def episode(method, question=SECOND, model=ideal_reader, story=CELERY, **options):
+def episode(method, question=SECOND, model=ideal_reader, story=STORY, **options):
     item = Item(
-        "celery",
+        "trowel",
         Problem(story, question, "choice", ("basket", "box", "table")),
         "box",
         shuffle=False,
@@ -53,7 +53,7 @@ def replying(start, reply):
     ("question", "shared", "answer"),
     [
         (SECOND, "12345", "box"),
-        ("Where does John think Bob thinks Alice looks for the celery?", "123", "basket"),
+        ("Where does Ivo think Uma thinks Pim looks for the trowel?", "123", "basket"),
     ],
 )
 def test_the_papers_worked_example(question, shared, answer):
@@ -61,18 +61,18 @@ def test_the_papers_worked_example(question, shared, answer):
     times = {name: [index + 1 for index in view] for name, view in done.notes.views.items()}
     assert (
         times.items()
-        <= {"John": [1, 2, 3, 4, 5, 6, 7], "Bob": [1, 2, 3, 4, 5], "Alice": [1, 2, 3, 6, 7]}.items()
+        <= {"Ivo": [1, 2, 3, 4, 5, 6, 7], "Uma": [1, 2, 3, 4, 5], "Pim": [1, 2, 3, 6, 7]}.items()
     )
     solver = prompt_of(done, "belief_solver")
     assert "".join(re.findall(r"(?m)^t(\d):", solver)) == shared
-    assert re.search(r"Question: Where does \w+ look for the celery\?", solver)
+    assert re.search(r"Question: Where does \w+ look for the trowel\?", solver)
     assert "Your first answer: Answer: (C) table" in prompt_of(done, "feedback")
     assert done.answer.text.endswith(answer)
 
 
 @pytest.mark.parametrize("method", STAGED + LEAN)
 def test_the_answer_stage_never_sees_the_unwitnessed_move(method):
-    done = episode(method, "Where will Bob look for the celery?")
+    done = episode(method, "Where will Uma look for the trowel?")
     assert "to the box" in prompt_of(done, "answer")
     assert "to the table" not in prompt_of(done, "answer")
 
@@ -89,13 +89,13 @@ def test_the_answer_stage_never_sees_the_unwitnessed_move(method):
         ),
         (SECOND, {"timeline_only": True}, ["timeline", "answer"], "table"),
         (
-            "Where will Bob look for the celery?",
+            "Where will Uma look for the trowel?",
             {"compression": False},
             ["timeline", "belief_chain", "answer"],
             "box",
         ),
         (
-            "Where will Bob look for the celery?",
+            "Where will Uma look for the trowel?",
             {"lean": True},
             ["belief_chain", "compression", "answer"],
             "box",
@@ -109,7 +109,7 @@ def test_timetoms_ablations(question, options, expected, answer):
 
 def test_compression_drops_entries_and_exits():
     assert "kitchen" not in prompt_of(
-        episode("timetom", "Where will Bob look for the celery?"), "answer"
+        episode("timetom", "Where will Uma look for the trowel?"), "answer"
     )
 
 
@@ -157,7 +157,7 @@ def test_every_prompt_that_reasons_about_people_carries_hitoms_assumptions(metho
 
 @pytest.mark.parametrize(
     ("reply", "views", "fell_back"),
-    [("Bob > Alice", ["Bob", "Alice"], False), ("None.", [], False), ("Zed", [], True)],
+    [("Uma > Pim", ["Uma", "Pim"], False), ("None.", [], False), ("Zed", [], True)],
 )
 def test_the_model_is_asked_once_when_the_wording_leaves_the_chain_open(reply, views, fell_back):
     done = episode("perceptom", "Why is he surprised?", replying("Decide whose", reply))
@@ -167,7 +167,7 @@ def test_the_model_is_asked_once_when_the_wording_leaves_the_chain_open(reply, v
 
 @pytest.mark.parametrize("method", STAGED)
 def test_an_answer_prompt_has_no_rule_that_the_baselines_lack(method):
-    done = episode(method, "Where will Bob look for the celery?")
+    done = episode(method, "Where will Uma look for the trowel?")
     opening = prompt_of(done, "answer").partition("\n\n")[0]
     assert opening == "Answer a question from the events that people have witnessed."
 
@@ -214,13 +214,13 @@ def test_changing_the_gold_answer_and_labels_changes_no_prompt(benchmark, method
 
 @pytest.mark.parametrize("method", [name for name in METHODS + LEAN if name != "no_story"])
 def test_braces_and_template_marks_in_a_story_stay_text(method):
-    story = "Bob wrote {story} and {0!r} and {{ x }} and $prompt on a card. Bob left."
-    done = episode(method, "Where will Bob look for the celery?", lambda prompt: "", story)
+    story = "Uma wrote {story} and {0!r} and {{ x }} and $prompt on a card. Uma left."
+    done = episode(method, "Where will Uma look for the trowel?", lambda prompt: "", story)
     assert any("{story} and {0!r} and {{ x }} and $prompt" in r.prompt for r, _ in done.turns)
 
 
 def test_budgets_follow_the_length_of_the_story():
-    short, long = (episode("timetom", story=CELERY + "\nBob hummed." * n).turns for n in (0, 300))
+    short, long = (episode("timetom", story=STORY + "\nBob hummed." * n).turns for n in (0, 300))
     assert short[0][0].max_tokens < 200
     assert long[0][0].max_tokens > len(long[0][1].text) / 2.5
     assert long[-1][0].max_tokens == short[-1][0].max_tokens == 256
@@ -236,7 +236,7 @@ def test_sharing_can_be_switched_off_and_changes_no_score():
 def test_a_file_replaces_one_stages_template():
     Path("mine.toml").write_text('timeline = "Number {{these}}: {story}"')
     done = episode("timetom", model=lambda prompt: "", prompts="mine.toml")
-    assert prompt_of(done, "timeline") == f"Number {{these}}: {CELERY}"
+    assert prompt_of(done, "timeline") == f"Number {{these}}: {STORY}"
     assert done.method.templates.fingerprint
 
 

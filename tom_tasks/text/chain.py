@@ -1,6 +1,6 @@
 """Whose belief a question asks for, worked out from its grammar and the story's names.
 
-The chain of "Where does John think Bob looks?" is (John, Bob). A question of fact has the empty
+The chain of "Where does Ana think Ben looks?" is (Ana, Ben). A question of fact has the empty
 chain. None means that the model must be asked. It is the answer to every doubt, because a wrong
 chain changes a method in silence and asking only costs a call.
 """

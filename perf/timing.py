@@ -16,10 +16,11 @@ from urllib.request import urlopen
 from uuid import uuid4
 
 from perf.job import SLOTS, Job
-from tom_tasks import Reply, get_benchmark
+from tom_tasks import Reply, get_benchmark, get_method
 from tom_tasks.reports.table import Cell, Figure, Table
 from tom_tasks.results.grading import grade
 from tom_tasks.testing.ideal_reader import ideal_reader
+from tom_tasks.testing.offline import play
 from tom_tasks.testing.server import Server
 
 _HARNESSES = ("inspect", "lm-eval")
@@ -70,6 +71,8 @@ def overhead(methods: list[str], repeats: int) -> Table:
     for harness in _HARNESSES:
         for method in methods:
             ours, bare = [], []
+            # Or the first of our runs alone would wait for the server to work out its replies.
+            play(get_method(method), get_benchmark("fantom", subset=True).load().items, _instant)
             for _ in range(repeats):
                 with Server(_instant) as server:
                     ours.append(_measure(Job(harness, server.url, method=method)))

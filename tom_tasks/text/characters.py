@@ -94,7 +94,7 @@ def is_named(name: str, text: str) -> bool:
     is_word = (
         start >= 0 and _STARTS_WORD.match(text, start) and _ENDS_WORD.match(text, start + len(name))
     )
-    return bool(is_word or find_name(name, text))
+    return bool(is_word or (match_key(name) in match_key(text) and find_name(name, text)))
 
 
 def characters_named(problem: Problem) -> tuple[str, ...]:

@@ -77,7 +77,8 @@ def split_lines(text: str) -> Iterator[Line]:
 
 def labelled(line: Line, events: Events) -> Events:
     """The events that a line's label names."""
-    return tuple(e for e in events if any(e.number in span for span in line.spans))
+    named = {e.number: e for span in line.spans for e in events if e.number in span}
+    return tuple(named[number] for number in sorted(named))
 
 
 def denies(text: str, events: Iterable[Event] = ()) -> bool:
@@ -153,11 +154,15 @@ def _lists(lines: list[Line], events: Events) -> Iterator[tuple[str, list[tuple[
 
 
 def _kept(run: list[tuple[Line, Events]]) -> View:
-    has_texts = 2 * sum(bool(match_key(line.text)) for line, _ in run) > len(run)
+    has_texts = 2 * sum(bool(_WORD.search(line.text)) for line, _ in run) > len(run)
     numbers: set[int] = set()
     for line, about in run:
-        is_blank = has_texts and len(about) == 1 and not match_key(line.text)
-        if not is_blank and not denies(line.whole, about):
+        is_blank = has_texts and len(about) == 1 and not _WORD.search(line.text)
+        is_copy = any(event.text == line.text for event in about)
+        denied = (
+            denies(line.whole.removesuffix(line.text)) if is_copy else denies(line.whole, about)
+        )
+        if not is_blank and not denied:
             numbers.update(event.number for event in about)
     return View(frozenset(numbers), skipped=sum(not about for _, about in run))
 

@@ -1,8 +1,9 @@
 """One staged method at work on one problem: the object that every stage is given."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -81,6 +82,26 @@ def text_if_complete(reply: Reply) -> str:
         is_whole_json(reply.text) or _ENDED.search(reply.text)
     )
     return "" if reply.fault and not is_padded else reply.text
+
+
+@lru_cache(maxsize=256)  # Every question on a story asks for the same.
+def _fields(asked: Asked, label: str) -> dict[str, object]:
+    """What a stage's template may show."""
+
+    def labels(numbers: Iterable[int]) -> str:
+        return ", ".join(f"{label}{number}" for number in sorted(numbers))
+
+    units = (f"{place}: {labels(numbers)}" for place, numbers in asked.units)
+    return {
+        # One event to a line, so that the clauses of a run-on story stay apart.
+        "story": listing(asked.events),
+        "events": listing(asked.events, label),
+        "character": asked.character,
+        "count": len(asked.events),
+        "mentions": labels(e.number for e in asked.events_naming_character()) or "none",
+        "turns": labels(e.number for e in asked.events_spoken()) or "no time",
+        "units": "\n".join(units) or "(not known)",
+    }
 
 
 @dataclass(frozen=True)
@@ -169,24 +190,7 @@ class Work:
     def _request(
         self, stage: str, chosen: Format[T], asked: Asked, values: Mapping[str, object]
     ) -> Request:
-        label = chosen.label
-        units = (
-            f"{place}: {', '.join(f'{label}{number}' for number in sorted(numbers))}"
-            for place, numbers in asked.units
-        )
-        prompt = self.prompt(
-            chosen.template,
-            # One event to a line, so that the clauses of a run-on story stay apart.
-            story=listing(asked.events),
-            events=listing(asked.events, label),
-            character=asked.character,
-            count=len(asked.events),
-            mentions=", ".join(f"{label}{e.number}" for e in asked.events_naming_character())
-            or "none",
-            turns=", ".join(f"{label}{e.number}" for e in asked.events_spoken()) or "no time",
-            units="\n".join(units) or "(not known)",
-            **values,
-        )
+        prompt = self.prompt(chosen.template, **_fields(asked, chosen.label), **values)
         tokens = chosen.tokens(asked.events)
         typical = chosen.typical_in_dialogue if asked.kind == "dialogue" else None
         return Request(

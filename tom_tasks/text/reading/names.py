@@ -39,9 +39,7 @@ class _Cast:
     def __init__(self, names: Sequence[str], text: str) -> None:
         self.spelling = {name.casefold(): name for name in names}
         either = "|".join(re.escape(name) for name in sorted(self.spelling, key=len, reverse=True))
-        self.pattern = re.compile(
-            rf"(?<![A-Za-z])(?:{either or '(?!)'})(?![A-Za-z])", re.IGNORECASE
-        )
+        self.pattern = re.compile(rf"(?<![A-Za-z])(?i:{either or '(?!)'})(?![A-Za-z])")
         # Where names are capitalised, "will" and "joy" are words and not people.
         self.cased = any(found[0].isupper() for found in self.pattern.findall(text))
 

@@ -103,6 +103,15 @@ def test_a_run_with_other_settings_hides_no_entry_and_is_no_baseline():
     assert (board.value(own["vanilla"]), board.gain(own["cot"]).value) == (0.25, 0.5)
 
 
+def test_the_baseline_in_a_row_has_the_settings_of_the_latest_methods():
+    old = [twins_entry("a", 10, method) for method in ("vanilla", "dwm", "rectom")]
+    for entry in old:
+        entry.model.settings["thinking"] = False
+    old = [entry.model_copy(update={"reader": 1}) for entry in old]
+    [board] = boards_of(*old, twins_entry("a", 20), twins_entry("a", 30, "cot"))
+    assert board.value(board.methods_of("a")["vanilla"]) == 0.5
+
+
 def test_equal_scores_share_a_rank_and_the_words_say_which_lead_may_be_luck():
     board = board_of(("a", 30), ("b", 28), ("c", 28), ("d", 10))
     assert [board.rank(each, board.newest) for each in board.in_order] == [1, 2, 2, 4]

@@ -137,9 +137,11 @@ class Board:
         return {each: each.model + name.removeprefix(cell) for each, cell, name in rows}
 
     def methods_of(self, model: str) -> dict[str, Standing]:
-        """A model's newest entry for each method. Of several, that with its usual settings."""
+        """A model's newest entry for each method. Of several, that with its latest settings."""
         own = [each for each in self.newest if each.model == model]
-        times = Counter(each.called for each in own)
+        helped = [each for each in own if each.method not in _PLAIN_METHODS] or own
+        latest = max((each.entry.reader for each in helped), default=0)
+        times = Counter(each.called for each in helped if each.entry.reader == latest)
         own.sort(key=lambda each: (each.entry.method.version, times[each.called], each.entry.date))
         return {each.method: each for each in own}
 

@@ -12,6 +12,9 @@ from drive import ROOT, cli, write_lines
 from entries import cli_on, played
 from scipy.stats import ttest_rel
 
+from tom_tasks.reports.layouts import usual_report
+from tom_tasks.reports.lines import name_runs
+from tom_tasks.reports.pages import report_page
 from tom_tasks.results.compare import difference
 
 NASTY = r"=1+1 <img src=x onerror=window.hit=1></script> a|b $x^2$ \input{x} [l](u) 50% & _y_"
@@ -157,8 +160,10 @@ def test_every_control_and_a_shared_link(folder, visit, runs, width):
     assert page.locator(".question").count() == 0
 
 
-def test_further_findings_open_on_a_click(folder, visit):
-    page = visit(folder / "report.html")
+def test_further_findings_open_on_a_click(runs, visit):
+    made = usual_report(name_runs(runs))._replace(findings=["One.", "Two.", "Three.", "Four."])
+    Path("report.html").write_text(report_page(made, [], items=0, images={}), encoding="utf-8")
+    page = visit("report.html")
     further = page.locator("details .finding").first
     assert not further.is_visible()
     page.click("summary:has-text('More findings')")

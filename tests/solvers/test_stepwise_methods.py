@@ -14,13 +14,13 @@ from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.offline import evaluate, play
 
 TOMI = get_benchmark("tomi", data="sample")
-SECOND = "Where does John think Bob looks for the celery?"
+SECOND = "Where does Ivo think Uma looks for the trowel?"
 
 
 def test_rectom_passes_the_states_through_each_believer_and_answers_from_the_last():
     done = episode("rectom", SECOND)
     assert stages_of(done) == ["changes", "observation", "observation", "reduction", "answer"]
-    assert "in(celery, table)" not in prompt_of(done, "answer")
+    assert "in(trowel, table)" not in prompt_of(done, "answer")
     assert evaluate(TOMI, get_method("rectom"))["accuracy"] == 1
 
 
@@ -46,8 +46,8 @@ def test_rectom_applies_speech_that_is_heard_and_trusted():
 
 
 def test_decompose_tom_gives_the_next_believer_only_what_the_last_one_knows():
-    done = episode("decompose_tom", "Where does Bob think John looks for the celery?")
-    asked = [r.prompt for r, _ in done.turns if r.stage == "knowledge" and "Is John" in r.prompt]
+    done = episode("decompose_tom", "Where does Uma think Ivo looks for the trowel?")
+    asked = [r.prompt for r, _ in done.turns if r.stage == "knowledge" and "Is Ivo" in r.prompt]
     assert asked
     assert not any("to the table" in prompt for prompt in (*asked, prompt_of(done, "answer")))
     assert stages_of(done).count("reduction") == 2

@@ -1,7 +1,7 @@
 """Events as methods pass them from stage to stage. Their text is always the story's own."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
@@ -19,7 +19,7 @@ class Event:
 
     number: int
     text: str
-    key: str = field(compare=False)
+    key: str
     """The text's letters and digits, in lower case."""
     place: int
     """Its index in `split_events`. A model may cut one of those events into several."""

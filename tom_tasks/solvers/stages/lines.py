@@ -77,8 +77,7 @@ def split_lines(text: str) -> Iterator[Line]:
 
 def labelled(line: Line, events: Events) -> Events:
     """The events that a line's label names."""
-    named = {e.number: e for span in line.spans for e in events if e.number in span}
-    return tuple(named[number] for number in sorted(named))
+    return tuple(e for e in events if any(e.number in span for span in line.spans))
 
 
 def denies(text: str, events: Iterable[Event] = ()) -> bool:

@@ -7,6 +7,7 @@ import pytest
 from drive import BENCHMARKS, LEAN, METHODS, STAGED, cli
 
 from tom_tasks import Item, Problem, TomTasksError, get_benchmark, get_method, stages
+from tom_tasks.core.episode import Episode
 from tom_tasks.testing.ideal_reader import ideal_reader
 from tom_tasks.testing.offline import evaluate, play
 
@@ -224,6 +225,24 @@ def test_budgets_follow_the_length_of_the_story():
     assert short[0][0].max_tokens < 200
     assert long[0][0].max_tokens > len(long[0][1].text) / 2.5
     assert long[-1][0].max_tokens == short[-1][0].max_tokens == 256
+
+
+@pytest.mark.parametrize(
+    ("method", "template"), [("timetom", "belief_chain"), ("ssetom", "tracking")]
+)
+def test_a_view_of_a_long_dialogue_has_a_small_budget_unless_the_prompt_is_replaced(
+    method, template, tmp_path
+):
+    talk = "Ana: I bought a kayak today.\nBen: Which colour is it?\n" * 100
+    item = Item("talk", Problem(talk, "Does Ana know this?", "yes_no", kind="dialogue"), "yes")
+    own = tmp_path / "own.toml"
+    own.write_text(f'{template}_dialogue = "Copy what {{character}} hears: {{events}}"')
+
+    def limit(**options):
+        return Episode(get_method(method, **options), item, 1).pending[0].max_tokens
+
+    assert limit() == 512
+    assert limit(prompts=str(own)) > len(talk) / 4
 
 
 def test_sharing_can_be_switched_off_and_changes_no_score():

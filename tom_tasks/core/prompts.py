@@ -62,6 +62,10 @@ class Prompts:
         same = all(self.replaced.get(name) == self.defaults.get(name) for name in names)
         return None if same else digest(sorted(self.replaced.items()))
 
+    def is_own_in_dialogue(self, name: str) -> bool:
+        """Whether a dialogue gets the method's own template."""
+        return self.text(name, "dialogue") == self.defaults.get(name + _DIALOGUE)
+
     def text(self, name: str, kind: Kind) -> str:
         """The template that is used for this kind of story."""
         names = (name + _DIALOGUE, name) if kind == "dialogue" else (name,)

@@ -32,6 +32,8 @@ _FRAGMENTS = ("perceiving", "stays", "reading")
 """Templates that other templates receive as fields."""
 _SOMEONE = re.compile(r"(?<=\w )[A-Z]\w+(?: [A-Z]\w+)?")
 _ENDED = re.compile(r"(?m)^\W*End\W*$")
+_MOST_TIMES_TYPICAL = 6
+"""A small model may repeat a short reply until its token limit, and all of that is paid for."""
 _WORTH_ASKING_AGAIN = (None, "truncated", "empty")
 T = TypeVar("T")
 
@@ -192,13 +194,15 @@ class Work:
     ) -> Request:
         prompt = self.prompt(chosen.template, **_fields(asked, chosen.label), **values)
         tokens = chosen.tokens(asked.events)
-        typical = chosen.typical_in_dialogue if asked.kind == "dialogue" else None
+        # A user's own prompt may ask for a copy of the dialogue.
+        is_own = self.method.templates.is_own_in_dialogue(chosen.template)
+        typical = (asked.kind == "dialogue" and is_own and chosen.typical_in_dialogue) or tokens
         return Request(
             stage,
             prompt,
-            max_tokens=budget(tokens),
+            max_tokens=budget(min(tokens, _MOST_TIMES_TYPICAL * typical)),
             shared=True,
             perception=True,
             schema=chosen.schema(asked) if chosen.schema else None,
-            expected_tokens=typical or tokens,
+            expected_tokens=typical,
         )

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import ExitStack
@@ -13,7 +14,7 @@ from tom_tasks.testing.server import Server
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # Or each worker's torch takes every core.
-
+gc.set_threshold(100_000)  # At the usual one, the collector takes a ninth of the tests' time.
 
 QUICK = ("text", "scorers", "benchmarks", "solvers", "training")
 

@@ -217,6 +217,13 @@ def test_the_manual_shows_our_entries_alone_and_a_stale_table_is_noticed():
         cli("leaderboard", "build", "--check")
 
 
+def test_the_manual_drops_an_earlier_version_that_ran_with_other_settings():
+    earlier, later = (twins_entry("a", 30, "timetom", version) for version in (1, 2))
+    model = earlier.model.model_copy(update={"settings": {"thinking": False}})
+    [board] = boards_of(earlier.model_copy(update={"model": model}), later)
+    assert [row[0] for row in manual.of_board(board).rows] == ["timetom v2"]
+
+
 def test_a_system_is_marked_inside_a_wrapper_and_a_plugin_links_to_its_code():
     wrapped, plugin = (twins_entry(x, 9, "self_consistency").model_dump(mode="json") for x in "ab")
     wrapped["method"]["options"] = {"method": "ledger", "method_version": 1}

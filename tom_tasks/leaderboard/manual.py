@@ -41,11 +41,12 @@ def _summary(boards: Sequence[Board]) -> Table:
 
 
 def _entries(board: Board) -> list[tuple[str, Standing]]:
-    """Every model simply asked, and one model's methods. Each has its model's name, if needed."""
+    """Every model simply asked, and one model's latest methods, with the model's name if needed."""
     model, _ = boards_of_methods([board])
-    shown = board.plain + [each for each in board.newest if each.model == model]
-    several = len({board.names[each] for each in shown}) > 1
-    return [(board.names[each] * several, each) for each in board.standings if each in shown]
+    names = dict.fromkeys(board.methods_of(model).values(), model)
+    names |= {each: board.names[each] for each in board.plain}
+    several = len(set(names.values())) > 1
+    return [(names[each] * several, each) for each in board.standings if each in names]
 
 
 def of_board(board: Board) -> Table:

@@ -4,7 +4,8 @@
     python examples/serve_cpu.py HuggingFaceTB/SmolLM3-3B 8000
 
 It answers OpenAI chat requests on loopback, with thinking off and JSON schemas enforced. Weights
-and activations are rounded to 8 bits. Calls are batched, and a common prefix is read once.
+and activations are rounded to 8 bits. Calls are batched, a common prefix is read once, and text
+that a reply copies is checked several tokens at a time.
 """
 
 import json
@@ -89,6 +90,14 @@ class Call:
     def limit(self) -> int:
         return int(self.body.get("max_completion_tokens") or self.body.get("max_tokens") or 1024)
 
+    def guess(self) -> list[int]:
+        """What followed the latest tokens before. Checking a token costs a third of writing one."""
+        text = "".join(map(chr, self.tokens))
+        for size in (16, 8, 4, 2) if self.written else ():
+            if (start := text.rfind(text[-size:], 0, -1)) >= 0:
+                return self.tokens[start + size :][: min(size, self.limit - self.written - 1)]
+        return []
+
     def pick(self, logits: Any) -> int:
         if self.grammar:
             mask = llguidance.torch.allocate_token_bitmask(1, len(logits))
@@ -103,7 +112,7 @@ class Call:
 
 
 class Engine:
-    """Each step writes a token for every running call, and reads one waiting prompt."""
+    """Each step writes for every running call, and reads one waiting prompt."""
 
     def __init__(self, name: str) -> None:
         transformers.AttentionInterface.register("packed", self.attend)
@@ -192,27 +201,39 @@ class Engine:
             self.cache.popitem(last=False)
 
     def step(self) -> None:
+        guesses = [call.guess() for call in self.running]
+        for call, guess in zip(self.running, guesses, strict=True):
+            call.tokens += guess
         unread = [call.tokens[call.read :] for call in self.running]
+        ends, counts = accumulate(map(len, unread)), [len(guess) + 1 for guess in guesses]
+        wanted = [row for end, n in zip(ends, counts, strict=True) for row in range(end - n, end)]
         places = [n for call in self.running for n in range(call.read, len(call.tokens))]
         logits = self.model(
             torch.tensor([[token for tokens in unread for token in tokens]]),
             position_ids=torch.tensor([places]),
-            logits_to_keep=torch.tensor([*accumulate(map(len, unread))]) - 1,
+            logits_to_keep=torch.tensor(wanted),
             use_cache=False,
         ).logits[0]
-        for call, row in zip(list(self.running), logits, strict=True):
+        for call, guess, rows in zip([*self.running], guesses, logits.split(counts), strict=True):
+            del call.tokens[len(call.tokens) - len(guess) :]
             if not call.written:
                 self.remember(call)
-            token, call.read = call.pick(row), len(call.tokens)
-            call.tokens.append(token)
-            call.written += 1
-            if call.grammar:
-                call.grammar.consume_token(token)
-            if token == self.tokenizer.eos_token_id or call.written == call.limit:
-                call.finish = "stop" if token == self.tokenizer.eos_token_id else "length"
-                call.memory = None
-                self.running.remove(call)
-                call.done.set()
+            for row, guessed in zip(rows, [*guess, None], strict=True):
+                if self.write(call, row) != guessed or call.finish:
+                    break
+
+    def write(self, call: Call, logits: Any) -> int:
+        token, call.read = call.pick(logits), len(call.tokens)
+        call.tokens.append(token)
+        call.written += 1
+        if call.grammar:
+            call.grammar.consume_token(token)
+        if token == self.tokenizer.eos_token_id or call.written == call.limit:
+            call.finish = "stop" if token == self.tokenizer.eos_token_id else "length"
+            call.memory = None
+            self.running.remove(call)
+            call.done.set()
+        return token
 
 
 def main(name: str, port: str) -> None:

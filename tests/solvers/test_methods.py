@@ -283,7 +283,7 @@ def test_a_bad_template_is_refused_when_the_method_is_made(templates, message):
         get_method("timetom", prompts="mine.json")
 
 
-def test_a_list_question_shows_each_view_once():
+def test_a_list_question_shows_each_event_once_under_who_knows_it():
     story = "Ana: Hello.\nBen: Hello to you.\nCleo: I have just come."
     problem = Problem(story, "List all who know this.", "list", kind="dialogue")
 
@@ -299,9 +299,11 @@ def test_a_list_question_shows_each_view_once():
         prompt_of(play(get_method(name), [Item("list", problem, ("Ana",))], model)[0], "answer")
         for name in ("timetom", "timetom_lean")
     )
-    assert re.findall("known to (.*)", paper) == ["Ana and Ben.", "Cleo."]
-    assert (paper.count("Hello to you"), lean.count("I have just come")) == (1, 1)
-    assert "Known to Ana and Ben: t1 to t3.\nKnown to Cleo: t3." in lean
+    assert paper == lean
+    assert paper.split("\n\n")[1:3] == [
+        "Events known to Ana and Ben, and not to Cleo:\nt1: Ana: Hello.\nt2: Ben: Hello to you.",
+        "Events known to Ana and Ben and Cleo:\nt3: Cleo: I have just come.",
+    ]
 
 
 class Mixed(stages.StagedMethod):

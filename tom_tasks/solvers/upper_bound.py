@@ -9,7 +9,7 @@ from tom_tasks.core.method import Notes
 from tom_tasks.core.problem import Item, Problem
 from tom_tasks.scorers.perception import perceived
 from tom_tasks.solvers.stages.common import listed_characters
-from tom_tasks.solvers.stages.events import listing, number_events
+from tom_tasks.solvers.stages.events import Events, listing, number_events, views_together
 from tom_tasks.solvers.vanilla import Vanilla
 from tom_tasks.text.chain import parse_chain
 
@@ -19,7 +19,7 @@ class UpperBound(Vanilla):
 
     name = "upper_bound_gold_perception"
     title = "Gold perception"
-    version = 3
+    version = 4
     takes_examples = False
     writes_messages = False
     is_oracle = True
@@ -41,14 +41,13 @@ class UpperBound(Vanilla):
         problem = item.shown(seed)
         events = number_events(problem.story, problem.kind)
 
-        def seen_by(*names: str) -> str:
+        def seen_by(*names: str) -> Events:
             kept = set(range(len(events))).intersection(*(perceived(item, name) for name in names))
-            return listing(events[index] for index in sorted(kept))
+            return tuple(events[index] for index in sorted(kept))
 
         if problem.form == "list":
-            views = (
-                f"Events known to {name}:\n{seen_by(name)}" for name in listed_characters(problem)
-            )
-            return replace(problem, story="\n\n".join(views))
+            views = {name: seen_by(name) for name in listed_characters(problem)}
+            return replace(problem, story=views_together(views, None))
         chain = parse_chain(problem) if item.labels.get("order") != "0" else None
-        return replace(problem, story=seen_by(*chain.names)) if chain and chain.names else problem
+        names = chain.names if chain else ()
+        return replace(problem, story=listing(seen_by(*names))) if names else problem

@@ -17,7 +17,6 @@ from functools import cache
 from tom_tasks import registry
 from tom_tasks.core.errors import TomTasksError
 from tom_tasks.results.identity import is_built_in
-from tom_tasks.solvers.stages.events import runs
 from tom_tasks.testing import record_stages
 from tom_tasks.testing.naive_answers import answer_naively
 from tom_tasks.testing.scenes import block, known_to, numbered, scene, story_lines
@@ -33,7 +32,8 @@ _TEMPLATES = {"known": "belief_chain"}
 def _presence(prompt: str, numbers: list[int]) -> dict[str, object]:
     """One character's stays, with the exceptions if the prompt asks for them."""
     if '"unnoticed"' not in prompt:
-        return {"stays": [{"enters": run[0], "exits": run[-1]} for run in runs(numbers)]}
+        firsts, lasts = ([n for n in numbers if n + step not in numbers] for step in (-1, 1))
+        return {"stays": [{"enters": a, "exits": b} for a, b in zip(firsts, lasts, strict=True)]}
     stays = [{"enters": numbers[0], "exits": numbers[-1]}] if numbers else []
     gaps = [n for n in range(numbers[0], numbers[-1]) if n not in numbers] if numbers else []
     return {"stays": stays, "unnoticed": gaps, "label": None}

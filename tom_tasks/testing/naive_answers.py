@@ -26,7 +26,7 @@ def answer_naively(prompt: str) -> str:
         return "Answer: no" if "(nothing)" in context else "Answer: yes"
     if places and "short phrase" in asked:
         return f"Answer: {places[end]}"
-    holders = re.findall(r"(?m)^(?:The events above are k|K)nown to ([^:\n]+)[.:]", context)
+    holders = re.findall(r"(?m)^Events known to ([^:,\n]+)", context)
     names = [name for group in holders for name in group.split(" and ")] or re.findall(
         r"(?m)^(?!Story|Target|Information)(\w+): ", context
     )

@@ -71,39 +71,32 @@ def intersect(views: Views) -> Events:
     return tuple(event for event in first if all(event.number in kept for kept in numbers))
 
 
-def _holders(views: Views) -> list[tuple[Events, str]]:
-    """Each distinct view with who holds it. The longest is first, as other prompts open with it."""
-    names: dict[Events, list[str]] = {}
-    for name, view in views.items():
-        names.setdefault(view, []).append(name)
-    return [(view, " and ".join(names[view])) for view in sorted(names, key=len, reverse=True)]
-
-
 def views_in_full(views: Views, label: str | None) -> str:
-    """Each distinct view written out, with who holds it."""
+    """Each distinct view written out, the longest first, with who holds it."""
+    holders: dict[Events, list[str]] = {}
+    for name, view in sorted(views.items(), key=lambda pair: -len(pair[1])):
+        holders.setdefault(view, []).append(name)
     return "\n\n".join(
-        f"Events:\n{listing(view, label)}\n\nThe events above are known to {names}."
-        for view, names in _holders(views)
+        f"Events:\n{listing(view, label)}\n\nThe events above are known to {' and '.join(names)}."
+        for view, names in holders.items()
     )
 
 
-def views_by_label(views: Views, label: str) -> str:
-    """The events written out once, and then who knows which."""
-    known = sorted({event for view in views.values() for event in view}, key=lambda e: e.number)
-    lines = [f"Events:\n{listing(known, label)}\n"]
-    for view, names in _holders(views):
-        spans = (
-            f"{label}{run[0]} to {label}{run[-1]}" if run[1:] else f"{label}{run[0]}"
-            for run in runs(event.number for event in view)
-        )
-        lines.append(f"Known to {names}: {', '.join(spans) or 'none of them'}.")
-    return "\n".join(lines)
+def views_together(views: Views, label: str | None) -> str:
+    """Each event once, under who knows it and who does not.
 
-
-def runs(numbers: Iterable[int]) -> list[list[int]]:
-    """Rising numbers, grouped where they follow one another."""
-    groups = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
-    return [[number for _, number in group] for _, group in groups]
+    Shown whole views that mostly overlap, a small model says that everyone knows everything.
+    """
+    knowers: dict[Event, list[str]] = {}
+    for name, view in views.items():
+        for event in view:
+            knowers.setdefault(event, []).append(name)
+    stretches = []
+    for names, events in groupby(sorted(knowers, key=lambda e: e.number), knowers.__getitem__):
+        others = " or ".join(name for name in views if name not in names)
+        who = " and ".join(names) + (f", and not to {others}" if others else "")
+        stretches.append(f"Events known to {who}:\n{listing(events, label)}")
+    return "\n\n".join(stretches) or f"No event is known to {' or '.join(views)}."
 
 
 def copy_tokens(events: Events) -> int:

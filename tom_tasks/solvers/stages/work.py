@@ -20,8 +20,8 @@ from tom_tasks.solvers.stages.events import (
     Views,
     in_own_words,
     listing,
-    views_by_label,
     views_in_full,
+    views_together,
 )
 from tom_tasks.solvers.stages.formats import Asked, Format, Formats
 from tom_tasks.solvers.stages.lines import without_events
@@ -119,11 +119,9 @@ class Work:
         return listing(events, self.method.label)
 
     def list_views(self, views: Views) -> str:
-        """Several characters' views, as a list question shows them."""
-        label = self.method.label
-        if self.method.is_lean and label is not None:
-            return views_by_label(views, label)
-        return views_in_full(views, label)
+        """Several characters' views, as a list question or a message shows them."""
+        is_brief = self.method.is_lean or self.problem.form == "list"
+        return (views_together if is_brief else views_in_full)(views, self.method.label)
 
     def prompt(self, template: str, **values: object) -> str:
         """One of the method's templates, filled in."""

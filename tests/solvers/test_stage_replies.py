@@ -207,6 +207,13 @@ def test_a_remark_on_a_perceivers_name_does_not_lose_their_event():
     assert (view(done, "Ben"), fallbacks(done)) == ([2, 3, 4, 5], [])
 
 
+def test_an_utterance_is_known_by_its_opening_words_and_heard_by_its_speaker():
+    reply = [{"Ana: I bought a...": []}, {"Ben: Which...": ["Ben"]}, {"Ana: Green....": ["Ben"]}]
+    problem = Problem(KAYAK, "Does Ana know this information?", "yes_no", kind="dialogue")
+    done = run("perceptom", problem=problem, perception=json.dumps(reply))
+    assert (view(done), fallbacks(done)) == ([1, 3], [])
+
+
 def test_a_run_on_story_is_not_kept_as_one_moment():
     seen, _, _ = RUN_ON.rpartition(",")
     done = run("timetom", RUN_ON, timeline=f"t1: {RUN_ON}", belief_chain=f"t1: {seen}.")

@@ -48,7 +48,7 @@ class PercepToM(StagedMethod):
     name = "perceptom"
     title = "PercepToM"
     citation = "Jung et al. (2024)"
-    version = 4
+    version = 5
     prompt_files = (COMMON_PROMPTS, Path(__file__).with_suffix(".toml"))
     spare_fields = (*StagedMethod.spare_fields, ("answer", "perceiving"))
 

@@ -75,6 +75,18 @@ def test_the_model_is_shown_the_events_paragraph_and_the_answer_cites_it():
     assert "far away at the market" in done.notes.steps[1]
 
 
+@pytest.mark.parametrize(
+    ("quoted", "afterwards"),
+    [(MOVED, "box"), ("It rained.", "box"), (START, "box"), ("Pim put it in the box.", "basket")],
+)
+def test_an_option_and_a_sentence_that_disagree_give_the_later_change(quoted, afterwards):
+    moved = MOVED if quoted == MOVED else "Pim put it in the box."
+    change = {"change": quoted, "afterwards": afterwards}
+    story = f"{START} It rained. {moved} Noor watched."
+    answer, done = solve(story, change=change, ways=lambda _: way_reply("was there"))
+    assert (answer, done.notes.steps[0]) == ("box", f'Event 3 gives "box": {moved}')
+
+
 def test_news_in_a_later_paragraph_counts_only_if_it_is_about_the_event():
     away = f"{START} {MOVED} Noor was far away at the market just then."
     story = (

@@ -116,7 +116,15 @@ def _latest_change(work: Work, options: Sequence[str]) -> Steps[tuple[str, Event
         return None
     event = quoted_event(str(said["change"]), events)
     work.notes.parsed("change", usable=event is not None)
-    return (said["afterwards"], event) if event else None
+    return _reconciled(said["afterwards"], event, offered, events) if event else None
+
+
+def _reconciled(value: str, event: Event, options: list[str], events: Events) -> tuple[str, Event]:
+    """A small model may pair an option with a sentence on something else. The later one counts."""
+    if later := naming(value, events[event.number - 1 :]):
+        return value, later[0]
+    rivals = [option for option in options if naming(option, (event,))]
+    return (rivals[0] if len(rivals) == 1 and naming(value, events) else value), event
 
 
 def stating(work: Work, statement: str) -> Event | None:

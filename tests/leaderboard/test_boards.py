@@ -112,6 +112,14 @@ def test_the_baseline_in_a_row_has_the_settings_of_the_latest_methods():
     assert board.value(board.methods_of("a")["vanilla"]) == 0.5
 
 
+def test_the_manual_drops_an_earlier_run_unless_its_method_is_in_the_papers_table():
+    old = [twins_entry("a", 10, method) for method in ("vanilla", "simtom", "dwm")]
+    old = [entry.model_copy(update={"reader": 1}) for entry in old]
+    [board] = boards_of(*old, twins_entry("a", 20, "rectom"))
+    shown = {row[0].split()[0] for row in manual.of_board(board).rows}
+    assert shown == {"vanilla", "simtom", "rectom"}
+
+
 def test_equal_scores_share_a_rank_and_the_words_say_which_lead_may_be_luck():
     board = board_of(("a", 30), ("b", 28), ("c", 28), ("d", 10))
     assert [board.rank(each, board.newest) for each in board.in_order] == [1, 2, 2, 4]

@@ -41,9 +41,14 @@ def _summary(boards: Sequence[Board]) -> Table:
 
 
 def _entries(board: Board) -> list[tuple[str, Standing]]:
-    """Every model simply asked, and one model's latest methods, with the model's name if needed."""
+    """Every model simply asked, and one model's latest methods, with the model's name if needed.
+
+    A method outside the papers' table is left out once a later reply parser has been used.
+    """
     model, _ = boards_of_methods([board])
-    names = dict.fromkeys(board.methods_of(model).values(), model)
+    own = board.methods_of(model).values()
+    latest = max((each.entry.reader for each in own), default=0)
+    names = {x: model for x in own if x.method in METHODS or x.entry.reader == latest}
     names |= {each: board.names[each] for each in board.plain}
     several = len(set(names.values())) > 1
     return [(names[each] * several, each) for each in board.standings if each in names]
